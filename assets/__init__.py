@@ -1,0 +1,6 @@
+"""The built-in objects and the push log recorded on them."""
+
+from pathlib import Path
+
+CATALOGUE = Path(__file__).with_name("catalogue.toml")
+PUSH_LOG = Path(__file__).with_name("pushes.csv")

@@ -1,0 +1,7 @@
+"""Array types for annotations."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]

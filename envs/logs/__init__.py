@@ -1,0 +1,1 @@
+"""Push logs: reading, recording and replaying them."""

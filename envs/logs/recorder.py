@@ -1,0 +1,75 @@
+"""A push log that grows on disk, one episode at a time, and can be taken up again."""
+
+import os
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+from ..errors import InputError
+from ..files import csv_text
+from .push_log import PushLog
+
+
+class Recorder:
+    """Holds the file for one run, whose rows carry its `run` mark and their `episode`.
+
+    On entry it drops an episode that a kill cut short, and refuses any file that this run did not start.
+    """
+
+    def __init__(self, path: Path, run: str, pushes_per_episode: int) -> None:
+        self.path, self._run, self._pushes = path, run, pushes_per_episode
+        self._lock = FileLock(path.with_name(f".{path.name}.lock"), timeout=0)
+        self.episodes = 0
+
+    def __enter__(self) -> Self:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise InputError(f"Another run is writing {self.path}.") from None
+        try:
+            self._resume()
+        except BaseException:
+            self._release()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._release()
+
+    def append(self, episode: PushLog) -> None:
+        header = [] if self.episodes else [episode.header]
+        text = csv_text([*header, *episode.cells()]).encode()
+        with self.path.open("ab", buffering=0) as file:
+            whole = file.tell()
+            try:
+                while text:
+                    text = text[file.write(text) :]
+                os.fsync(file.fileno())
+            except OSError as error:
+                file.truncate(whole)
+                raise OSError(error.errno, error.strerror, str(self.path)) from error
+        self.episodes += 1
+
+    def _resume(self) -> None:
+        if not self.path.exists() or not self.path.stat().st_size:
+            return
+        *lines, unfinished = self.path.read_bytes().split(b"\n")
+        rows, mark = lines[1:], f",{self._run},".encode()
+        ours = any(mark in row for row in (*rows, unfinished)) and all(mark in row for row in rows)
+        if not ours or not lines[0].startswith(b"object,") or lines[0].endswith(b"\r"):
+            raise InputError(
+                f"{self.path} exists, and was made under other settings or saved by another program. "
+                "It is unchanged. Choose another file."
+            )
+        self.episodes = len(rows) // self._pushes
+        kept = lines[: 1 + self.episodes * self._pushes] if self.episodes else []
+        column = lines[0].split(b",")[::-1].index(b"episode")
+        if [row.split(b",")[-1 - column] for row in rows] != [b"%d" % (i // self._pushes) for i in range(len(rows))]:
+            raise InputError(f"Rows of {self.path} were removed or reordered, so it cannot be continued.")
+        os.truncate(self.path, sum(len(line) + 1 for line in kept))
+
+    def _release(self) -> None:
+        self._lock.release()
+        Path(self._lock.lock_file).unlink(missing_ok=True)

@@ -1,0 +1,87 @@
+"""Tells from Farnebäck flow how far the object has moved while the finger closes in."""
+
+import cv2
+import numpy as np
+
+from ..arrays import Array
+from ..robot.camera import Pinhole
+from ..robot.devices import Frame
+from ..robot.finger import SHAFT_RADIUS_SHARE
+
+REACH = 0.045  # how much of the object around the contact is watched
+FINGER_MARGIN = 0.005  # for calibration error, around the finger's outline
+FEATURES = 160  # pixels whose flow is read
+LEAST_CONTRAST = 3.0  # levels per pixel; flow is noise below this
+
+
+class MotionWatch:
+    """Compares a window around the contact with how it looked before the approach.
+
+    The finger is painted over with the first frame, so its own motion never reaches the flow. Flow is read only
+    at the object's pixels with most contrast, since a plain surface shows none.
+    """
+
+    def __init__(
+        self, first: Frame, camera: Pinhole, pixels: Array, start: Array, contact: Array, foot: Array, tip_radius: float
+    ) -> None:
+        """`pixels` are the object's. The tip goes from `start` to `contact`, which is above `foot` on the table."""
+        self._camera, self._start, self._tip_radius = camera, start, tip_radius
+        step = 0.001 * (contact - start) / np.linalg.norm(contact - start)
+        seen, below, *moved = camera.project(
+            np.array([contact, foot, contact + step, contact + step[[1, 0, 2]] * (1, -1, 0)])
+        )
+        self._pixels_per_metre = camera.fx / seen[2]
+        reach = REACH * self._pixels_per_metre
+        self._window = camera.window(np.array([seen[:2] - reach, seen[:2] + reach, below[:2] + (0, 10)]), margin=0)
+        self._corner = np.array([self._window[1].start, self._window[0].start])
+        colours = first.rgb(self._window)
+        self._channel = cv2.meanStdDev(colours)[1].argmax()  # an object can match the table in brightness
+        self._first = np.ascontiguousarray(colours[..., self._channel])
+
+        on_object = np.zeros((camera.height, camera.width), np.uint8)
+        on_object[pixels[:, 1], pixels[:, 0]] = 1
+        # Grown to take in the outline, and the lowest strip, which table removal took away.
+        on_object = cv2.dilate(on_object[self._window], np.ones((9, 3)), anchor=(1, 7))
+        down, right = np.gradient(cv2.GaussianBlur(self._first.astype(np.float32), (5, 5), 1.0))
+        contrast = (on_object * np.hypot(down, right)).ravel()
+        sharp = np.flatnonzero(contrast > LEAST_CONTRAST)
+        self._features = sharp[np.argsort(-contrast[sharp])]
+        # An edge shows only the flow across it. This turns that into the least motion on the table that explains it.
+        gradients = np.column_stack([right.flat[self._features], down.flat[self._features]])
+        pixels_per_move = (np.array(moved) - seen)[:, :2] / 0.001
+        self._to_metres = gradients / np.linalg.norm(gradients @ pixels_per_move.T, axis=1, keepdims=True)
+
+    def moved(self, frame: Frame, tip: Array) -> float:
+        """Metres that the object has moved, with the fingertip no farther than `tip`."""
+        finger = self._finger_mask(tip)
+        flow = cv2.calcOpticalFlowFarneback(
+            self._first,
+            np.where(finger, self._first, frame.rgb(self._window)[..., self._channel]),
+            None,  # type: ignore[arg-type]
+            pyr_scale=0.5,
+            levels=0,
+            winsize=7,
+            iterations=1,
+            poly_n=5,
+            poly_sigma=1.1,
+            flags=0,
+        ).reshape(-1, 2)
+        clear = np.flatnonzero(cv2.dilate(finger, np.ones((5, 5))).flat[self._features] == 0)[:FEATURES]
+        motions = np.sort(abs((flow[self._features[clear]] * self._to_metres[clear]).sum(axis=1)))
+        # Not the median: the far side of a turning object hardly moves, nor does an edge that slides along itself.
+        return float(motions[len(motions) * 3 // 4]) if len(motions) >= 12 else 0.0
+
+    def _finger_mask(self, tip: Array) -> Array:
+        """Every pixel that the finger has covered since the first frame."""
+        up = (0, 0, 3 * REACH)
+        swept = self._camera.project(np.array([self._start, tip, tip + up, self._start + up]))
+        corners = np.rint(swept[:, :2] - self._corner).astype(np.int32)
+        tip_width, shaft_width = (
+            round(2 * (radius + FINGER_MARGIN) * self._pixels_per_metre)
+            for radius in (self._tip_radius, SHAFT_RADIUS_SHARE * self._tip_radius)
+        )
+        mask = np.zeros_like(self._first)
+        cv2.fillConvexPoly(mask, corners, 1)
+        cv2.polylines(mask, [corners], True, 1, shaft_width)
+        cv2.polylines(mask, [corners[:2]], False, 1, tip_width)
+        return mask

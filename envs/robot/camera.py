@@ -1,0 +1,60 @@
+"""A camera as data: a pinhole and where it stands."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array
+
+Window = tuple[slice, slice]
+"""Rows and columns of an image. The slices may have steps."""
+
+WHOLE: Window = (slice(None), slice(None))
+
+
+@dataclass(frozen=True, eq=False)
+class Pinhole:
+    """Intrinsics in pixels, and `pose`, the 4 × 4 base-from-camera transform (x right, y down, z ahead)."""
+
+    pose: Array
+    fx: float = 525.0
+    fy: float = 525.0
+    cx: float = 319.5
+    cy: float = 239.5
+    width: int = 640
+    height: int = 480
+
+    @classmethod
+    def looking(cls, eye: tuple[float, ...], target: tuple[float, ...], focal: float = 525.0) -> "Pinhole":
+        ahead = np.subtract(target, eye) / np.linalg.norm(np.subtract(target, eye))
+        right = np.cross(ahead, (0, 0, 1)) / np.hypot(*ahead[:2])
+        pose = np.eye(4)
+        pose[:3] = np.column_stack([right, np.cross(ahead, right), ahead, eye])
+        return cls(pose, focal, focal)
+
+    def moved(self, turn: Array, shift: Array) -> "Pinhole":
+        """The same camera, turned about its own centre by a 3 × 3 rotation and shifted."""
+        pose = self.pose.copy()
+        pose[:3, :3] = turn @ pose[:3, :3]
+        pose[:3, 3] += shift
+        return replace(self, pose=pose)
+
+    def project(self, points: Array) -> Array:
+        """Column, row and depth (..., 3) of points given in the base frame."""
+        seen = (points - self.pose[:3, 3]) @ self.pose[:3, :3]
+        seen[..., :2] = seen[..., :2] / seen[..., 2:] * (self.fx, self.fy) + (self.cx, self.cy)
+        return seen
+
+    def points(self, depth: Array, window: Window = WHOLE) -> Array:
+        """The base-frame point (rows, columns, 3) behind each pixel of `depth`, which covers `window`."""
+        down = (np.arange(self.height)[window[0]] - self.cy) / self.fy
+        right = (np.arange(self.width)[window[1]] - self.cx) / self.fx
+        axes = [depth * np.add.outer(y * down + z, x * right) + origin for x, y, z, origin in self.pose[:3]]
+        return np.stack(axes, axis=-1)
+
+    def window(self, pixels: Array, margin: float) -> Window:
+        """The part of the image that holds `pixels` (n, 2: column, row), with a margin."""
+        size = (self.width, self.height)
+        left, top = np.clip(np.floor(pixels.min(axis=0) - margin), 0, size).astype(int)
+        right, bottom = np.clip(np.ceil(pixels.max(axis=0) + margin) + 1, 0, size).astype(int)
+        return slice(top, bottom), slice(left, right)

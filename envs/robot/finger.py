@@ -1,0 +1,77 @@
+"""Moves the fingertip along straight lines. Every path passes `check` before the arm gets any of it."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import UnsafeMotionError
+from . import iiwa
+from .devices import Arm
+from .layout import Layout, inside
+from .paths import TICK, line
+
+TRAVEL_SPEED = 0.25  # m/s, while not pushing
+POSITION_MARGIN = np.radians(2)
+SPEED_SHARE = 0.95  # of each joint's limit
+TABLE_CLEARANCE = 0.002
+SHAFT_RADIUS_SHARE = 0.4  # of the tip's: thin, so that the tip touches a round object first
+
+
+class Finger:
+    """A rigid, upright finger on the flange: a ball of `tip_radius`, `length` away, on a thinner shaft."""
+
+    def __init__(self, arm: Arm, layout: Layout, length: float, tip_radius: float) -> None:
+        self.arm, self.layout, self.length, self.tip_radius = arm, layout, length, tip_radius
+
+    def measured(self) -> Array:
+        return iiwa.tip_positions(self.arm.joints()[None], self.length)[0]
+
+    def commanded(self) -> Array:
+        return iiwa.tip_positions(self.arm.set_point()[None], self.length)[0]
+
+    def stroke(self, start: Array, end: Array, speed: float) -> Array:
+        """The joint path of a straight line at exactly `speed`. It includes the starting point."""
+        return iiwa.upright_joints(np.vstack([start, line(start, end, speed)]), self.length)
+
+    def route(self, *corners: Array) -> Array:
+        """The joint path through `corners`, stopping at each, slowed wherever a joint would be too fast."""
+        legs = []
+        for start, end in pairwise(corners):
+            leg = self.stroke(start, end, TRAVEL_SPEED)
+            if (haste := _speed_shares(leg).max()) > 0.8:
+                leg = self.stroke(start, end, TRAVEL_SPEED * 0.6 / haste)
+            legs.append(leg)
+        return np.vstack(legs)
+
+    def check(self, path: Array) -> None:
+        """Raises unless the whole joint path is inside every limit."""
+        if not np.isfinite(path).all():
+            raise UnsafeMotionError("The path is out of the arm's reach.")
+        if (beyond := abs(path).max(axis=0) > iiwa.POSITION_LIMITS - POSITION_MARGIN).any():
+            raise UnsafeMotionError(f"The path passes the position limit of joint A{beyond.argmax() + 1}.")
+        if (beyond := _speed_shares(path) > SPEED_SHARE).any():
+            raise UnsafeMotionError(f"The path passes the speed limit of joint A{beyond.argmax() + 1}.")
+        tips = iiwa.tip_positions(path, self.length)
+        if not inside(tips, self.layout.workspace).all():
+            raise UnsafeMotionError("The path takes the fingertip out of the workspace.")
+        if tips[:, 2].min() < self.lowest - 1e-6:
+            raise UnsafeMotionError("The path takes the fingertip too close to the table.")
+
+    @property
+    def lowest(self) -> float:
+        """The least height of the tip's centre."""
+        return self.layout.table_height + self.tip_radius + TABLE_CLEARANCE
+
+    def start(self, path: Array) -> None:
+        self.check(np.vstack([self.arm.set_point(), path]))
+        self.arm.start(path)
+
+    def follow(self, path: Array) -> None:
+        self.start(path)
+        self.arm.wait()
+
+
+def _speed_shares(path: Array) -> Array:
+    """Each joint's top speed on a path, as a share of its limit."""
+    return abs(np.diff(path.T)).max(axis=1) / TICK / iiwa.SPEED_LIMITS

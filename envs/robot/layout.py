@@ -1,0 +1,24 @@
+"""Where things stand around the arm, in metres in its base frame."""
+
+from dataclasses import dataclass
+
+from ..arrays import Array
+
+Bounds = tuple[tuple[float, float], tuple[float, float]]
+"""(x_min, x_max), (y_min, y_max)"""
+
+
+@dataclass(frozen=True)
+class Layout:
+    table_height: float = 0.0
+    home: tuple[float, float] = (0.6, -0.1)  # where an object is put back
+    zone: Bounds = ((0.5, 0.7), (-0.2, 0.2))  # an object that is seen outside is put back
+    watched: Bounds = ((0.2, 1.05), (-0.35, 0.7))  # perception ignores the rest
+    workspace: Bounds = ((0.3, 0.82), (-0.4, 0.4))  # the fingertip never leaves it
+    park: tuple[float, float, float] = (0.5, 0.0, 0.45)  # the fingertip, out of the camera's way
+
+
+def inside(points: Array, bounds: Bounds) -> Array:
+    (x_min, x_max), (y_min, y_max) = bounds
+    x, y = points[..., 0], points[..., 1]
+    return (x >= x_min) & (x <= x_max) & (y >= y_min) & (y <= y_max)

@@ -1,0 +1,1 @@
+"""The simulated world: PyBullet for motion, and a renderer of our own for speed."""

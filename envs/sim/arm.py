@@ -1,0 +1,143 @@
+"""The simulated iiwa, which is also the simulator's clock: time passes only when something waits."""
+
+from functools import partial
+
+import numpy as np
+
+from ..arrays import Array
+from ..robot import iiwa
+from ..robot.layout import inside
+from ..robot.paths import TICK, ramp_to_rest
+from .bullet import pybullet
+from .render.props import TABLE
+from .tabletop import Tabletop
+from .urdf import load_arm
+
+JOINTS = list(range(7))
+FINGER_LINK = 6
+FILM_TICKS = 8  # between snapshots, and between checks for rest: 25 a second
+NEAR = 0.0015  # the motors take over this far from the object
+_ANGLES = np.linspace(0, 2 * np.pi, 48, endpoint=False)
+_SIDES = np.vstack([np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES), 0 * _ANGLES]), (0, 0, 1)]).T
+
+
+class SimArm:
+    """Drives the joint motors while the object moves or the finger is near it.
+
+    At other times nothing in the world can change, so the arm takes its set points without stepping Bullet.
+    """
+
+    def __init__(self, finger_length: float, tip_radius: float, parked: Array) -> None:
+        self._finger_length, self._tip_radius, self._parked = finger_length, tip_radius, parked
+
+    def enter(self, tabletop: Tabletop) -> None:
+        """Starts afresh, parked, in a newly built world."""
+        self._tabletop, self._bullet = tabletop, tabletop.bullet
+        self.id = load_arm(self._bullet, self._finger_length, self._tip_radius)
+        tabletop.admit(self.id, FINGER_LINK)
+        self._drive = partial(
+            self._bullet.setJointMotorControlArray,
+            self.id,
+            JOINTS,
+            pybullet.POSITION_CONTROL,
+            positionGains=[1.0] * 7,
+            forces=iiwa.TORQUE_LIMITS,
+        )
+        self._ticks = 0
+        self._path, self._row = self._parked[None], 0
+        self._load(self._path[:0])
+        self._in_step = False  # whether Bullet's arm is where the path is
+        self.mark()
+
+    def mark(self) -> None:
+        """Clears the record of the last push."""
+        self.snapshots: list[tuple[Array, Array]] = []  # joints, and the object's pose
+        self.touched_at: Array | None = None
+        self.tips_reached: list[Array] = []
+
+    def disturb(self) -> None:
+        """Notes that the object was moved by hand."""
+        self._resting_sides: Array | None = None
+        self.object_pose = self._tabletop.pose()
+
+    @property
+    def at_rest(self) -> bool:
+        return self._resting_sides is not None
+
+    def now(self) -> float:
+        return self._ticks * TICK
+
+    def sleep(self, seconds: float) -> None:
+        end = self._ticks + round(seconds / TICK)
+        while (left := end - self._ticks) > 0:
+            if free := self._free_ticks(left):
+                self._skip(free)
+            else:
+                self._step(min(left, FILM_TICKS - self._ticks % FILM_TICKS))
+
+    def joints(self) -> Array:
+        if not self._in_step:
+            return self.set_point()
+        return np.array([state[0] for state in self._bullet.getJointStates(self.id, JOINTS)])
+
+    def set_point(self) -> Array:
+        return self._path[self._row]
+
+    def start(self, path: Array) -> None:
+        self._load(path)
+
+    def wait(self) -> None:
+        self.sleep((len(self._path) - 1 - self._row) * TICK)
+        self.tips_reached.append(self._tips[-1])
+
+    def stop(self) -> None:
+        self._load(ramp_to_rest(self._path[self._row :]))
+        self.wait()
+
+    def _load(self, path: Array) -> None:
+        self._path, self._row = np.vstack([self.set_point(), path]), 0
+        self._tips = iiwa.tip_positions(self._path, self._finger_length)
+
+    def _free_ticks(self, most: int) -> int:
+        """For how long the finger stays clear of an upright prism around the resting object."""
+        if self._resting_sides is None:
+            return 0
+        ahead = self._tips[min(self._row + 1, len(self._tips) - 1) : self._row + 1 + most]
+        clear = (ahead @ _SIDES > self._resting_sides).any(axis=1)
+        return most if clear.all() else int(clear.argmin())
+
+    def _skip(self, ticks: int) -> None:
+        last = len(self._path) - 1
+        for tick in range(FILM_TICKS - self._ticks % FILM_TICKS, ticks + 1, FILM_TICKS):
+            self.snapshots.append((self._path[min(self._row + tick, last)], self.object_pose))
+        self._ticks += ticks
+        self._row = min(self._row + ticks, last)
+        self._in_step = False
+
+    def _step(self, ticks: int) -> None:
+        bullet, last = self._bullet, len(self._path) - 1
+        if not self._in_step:
+            speeds = (self._path[min(self._row + 1, last)] - self.set_point()) / TICK
+            angles = self.set_point()[:, None].tolist()
+            bullet.resetJointStatesMultiDof(self.id, JOINTS, angles, speeds[:, None].tolist())
+            self._drive(targetPositions=self.set_point().tolist())
+            self._in_step = True
+        for _ in range(ticks):
+            if self._row < last:
+                self._row += 1
+                self._drive(targetPositions=self._path[self._row].tolist())
+            bullet.stepSimulation()
+            if self.touched_at is None and any(c[9] > 0 for c in bullet.getContactPoints(self.id, self._tabletop.id)):
+                self.touched_at = self._tips[self._row]
+        self._ticks += ticks
+        self._follow_object()
+        if self._ticks % FILM_TICKS == 0:
+            self.snapshots.append((self.set_point(), self.object_pose))
+
+    def _follow_object(self) -> None:
+        self.object_pose = pose = self._tabletop.pose()
+        self._resting_sides = None
+        # Bullet's table is an endless plane, so the edge is enforced here.
+        if self._tabletop.is_still() or not inside(pose[:3, 3], TABLE):
+            extent = (self._tabletop.body.outline @ (pose[:3, :3].T @ _SIDES)).max(axis=0) + pose[:3, 3] @ _SIDES
+            self._resting_sides = extent + self._tip_radius + NEAR

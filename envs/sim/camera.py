@@ -1,0 +1,63 @@
+"""The simulated Kinect, as a camera that the push sequence can use."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array
+from ..robot.camera import WHOLE, Pinhole, Window
+from ..robot.devices import Clock
+from .render.kinect import add_grain, sense_depth
+from .render.view import Scene, View
+
+KINECT = Pinhole.looking(eye=(0.6, -0.72, 0.56), target=(0.6, 0.02, 0.0))
+
+
+@dataclass
+class SimFrame:
+    """An exposure that is drawn only where someone looks. With `noise` 0 it is the exact picture."""
+
+    time: float
+    view: View
+    scene: Scene
+    seed: int
+    noise: float
+
+    def rgb(self, window: Window = WHOLE) -> Array:
+        image = self.view.rgb(self.scene, window)
+        add_grain(image, *self._pixels(window), self.seed, self.noise)
+        return image
+
+    def depth(self, window: Window = WHOLE) -> Array:
+        nearness, planes = self._geometry
+        if not self.noise:
+            return np.divide(1, nearness[window], out=np.zeros_like(nearness[window]), where=nearness[window] > 0)
+        camera = self.view.camera
+        lens = (camera.fx, camera.fy, camera.cx, camera.cy)
+        return sense_depth(nearness, planes, lens, *self._pixels(window), self.seed, self.noise)
+
+    @cached_property
+    def _geometry(self) -> tuple[Array, Array]:
+        return self.view.geometry(self.scene)
+
+    def _pixels(self, window: Window) -> tuple[Array, Array]:
+        camera = self.view.camera
+        return np.arange(*window[0].indices(camera.height)), np.arange(*window[1].indices(camera.width))
+
+
+class SimCamera:
+    """Delivers each frame `lag` seconds after it was taken."""
+
+    def __init__(self, scene: Callable[[], Scene], clock: Clock, noise: float, lag: float) -> None:
+        self.view = View(KINECT)
+        self.calibration = KINECT
+        self.noise = noise
+        self.rng = np.random.default_rng(0)
+        self._scene, self._clock, self._lag = scene, clock, lag
+
+    def capture(self) -> SimFrame:
+        frame = SimFrame(self._clock.now(), self.view, self._scene(), int(self.rng.integers(2**62)), float(self.noise))
+        self._clock.sleep(self._lag)
+        return frame

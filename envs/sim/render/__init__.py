@@ -1,0 +1,1 @@
+"""Draws the scene as a Kinect or a spectator sees it."""

@@ -1,0 +1,81 @@
+"""One body on a table in Bullet: the contact model, without an arm or a camera."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..robot.paths import TICK
+from .body import Body
+from .bullet import Bullet, pybullet
+from .urdf import load_rigid
+
+GRAVITY = 9.81
+FINGER_FRICTION = 0.5
+STILL_SPEED, STILL_SPIN = 3e-4, 0.01  # m/s, rad/s
+
+
+@dataclass(frozen=True)
+class Variation:
+    """How this body differs from its catalogue entry."""
+
+    friction: float = 1.0  # a factor, on rolling resistance too
+    mass: float = 1.0  # a factor
+    centre_of_mass: tuple[float, float, float] = (0.0, 0.0, 0.0)  # a shift
+
+
+class Tabletop:
+    """Empties Bullet's world and builds it anew, because anything less leaves solver state behind."""
+
+    def __init__(self, bullet: Bullet, body: Body, variation: Variation) -> None:
+        self.bullet, self.body = bullet, body
+        bullet.resetSimulation()
+        bullet.setGravity(0, 0, -GRAVITY)
+        bullet.setPhysicsEngineParameter(fixedTimeStep=TICK, enableFileCaching=0, deterministicOverlappingPairs=1)
+        self.table = bullet.createMultiBody(0, bullet.createCollisionShape(pybullet.GEOM_PLANE))
+        bullet.changeDynamics(self.table, -1, lateralFriction=1)  # Bullet multiplies the two coefficients
+
+        centre_of_mass = body.centre_of_mass + variation.centre_of_mass
+        self.id = load_rigid(bullet, body, body.spec.mass * variation.mass, centre_of_mass)
+        self._friction = body.spec.friction * variation.friction
+        resistance = 0 if body.parts else body.spec.rolling_resistance * variation.friction * body.half_height
+        bullet.changeDynamics(
+            self.id,
+            -1,
+            lateralFriction=self._friction,
+            rollingFriction=resistance,
+            spinningFriction=resistance,
+            linearDamping=0,
+            angularDamping=0,
+        )
+        # Bullet reports poses at the centre of mass, along the principal axes.
+        self._body_from_inertial = _transform(centre_of_mass, bullet.getDynamicsInfo(self.id, -1)[4])
+        self._inertial_from_body = np.linalg.inv(self._body_from_inertial)
+
+    def admit(self, pusher: int, link: int, friction: float = FINGER_FRICTION) -> None:
+        """Sets the friction between a pusher's link and the body."""
+        self.bullet.changeDynamics(pusher, link, lateralFriction=friction / self._friction)
+
+    def place(self, x: float, y: float, yaw: float) -> None:
+        position, turn = (x, y, self.body.half_height), pybullet.getQuaternionFromEuler((0, 0, yaw))
+        inertial = self._body_from_inertial[:3, 3], self.bullet.getDynamicsInfo(self.id, -1)[4]
+        self.bullet.resetBasePositionAndOrientation(self.id, *pybullet.multiplyTransforms(position, turn, *inertial))
+
+    def pose(self) -> Array:
+        """The base-from-body transform."""
+        return _transform(*self.bullet.getBasePositionAndOrientation(self.id)) @ self._inertial_from_body
+
+    def is_still(self) -> bool:
+        velocity, spin = self.bullet.getBaseVelocity(self.id)
+        return max(map(abs, velocity)) < STILL_SPEED and max(map(abs, spin)) < STILL_SPIN
+
+
+def _transform(position: Array, quaternion: Array) -> Array:
+    r, (x, y, z) = pybullet.getMatrixFromQuaternion(quaternion), position
+    return np.array([(*r[:3], x), (*r[3:6], y), (*r[6:], z), (0, 0, 0, 1)])
+
+
+def yaw_between(before: Array, after: Array) -> float:
+    """How far a body has turned about the vertical between two poses, in radians."""
+    turn = after[:3, :3] @ before[:3, :3].T
+    return float(np.arctan2(turn[1, 0] - turn[0, 1], turn[0, 0] + turn[1, 1]))

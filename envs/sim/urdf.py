@@ -1,0 +1,87 @@
+"""Loads the arm and bodies into Bullet. URDF is the only route that takes both a full inertia and many parts."""
+
+from functools import cache, lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from xml.etree import ElementTree
+
+import numpy as np
+from scipy.spatial import ConvexHull, HalfspaceIntersection
+
+from ..arrays import Array
+from ..robot.finger import SHAFT_RADIUS_SHARE
+from ..robot.iiwa import LINK_7_TO_FLANGE
+from .body import Body
+from .bullet import IIWA_FOLDER, Bullet, pybullet
+
+MARGIN = 0.001  # Bullet grows every convex mesh by this much
+FOOT_RADIUS = 0.002
+FOOT_HEIGHT = 0.00005  # the body's own edge takes over as soon as it starts to tip
+
+
+def load_arm(bullet: Bullet, finger_length: float, tip_radius: float) -> int:
+    """The iiwa, of which only the finger can collide."""
+    return _load(bullet, {"model.urdf": _arm_urdf(finger_length, tip_radius)}, useFixedBase=True)
+
+
+def load_rigid(bullet: Bullet, body: Body, mass: float, centre_of_mass: Array) -> int:
+    """A body whose Bullet frame is at its centre of mass, along its own axes."""
+    files = dict(_part_files(body))
+    shapes = [_collision(-centre_of_mass, f'<mesh filename="{name}"/>') for name in files]
+    if not body.parts:
+        shapes.append(_collision(-centre_of_mass, f'<sphere radius="{body.half_height}"/>'))
+    for foot in body.feet:
+        place = np.append(foot, FOOT_RADIUS - body.half_height) - centre_of_mass
+        shapes.append(_collision(place, f'<sphere radius="{FOOT_RADIUS}"/>'))
+    inertia = " ".join(f'i{"xyz"[i]}{"xyz"[j]}="{mass * body.inertia[i, j]}"' for i in range(3) for j in range(i, 3))
+    inertial = f'<inertial><mass value="{mass}"/><inertia {inertia}/></inertial>'
+    files["model.urdf"] = f'<robot name="body"><link name="body">{inertial}{"".join(shapes)}</link></robot>'
+    return _load(bullet, files)
+
+
+def _load(bullet: Bullet, files: dict[str, str], **options: bool) -> int:
+    with TemporaryDirectory() as folder:
+        for name, text in files.items():
+            Path(folder, name).write_text(text)
+        flags = pybullet.URDF_USE_INERTIA_FROM_FILE | pybullet.URDF_IGNORE_VISUAL_SHAPES
+        return bullet.loadURDF(str(Path(folder, "model.urdf")), flags=flags, **options)
+
+
+def _collision(place: Array | tuple[float, ...], geometry: str) -> str:
+    return '<collision><origin xyz="{} {} {}"/><geometry>{}</geometry></collision>'.format(*place, geometry)
+
+
+@cache
+def _arm_urdf(finger_length: float, tip_radius: float) -> str:
+    robot = ElementTree.parse(IIWA_FOLDER / "model.urdf").getroot()
+    for link in robot.iter("link"):
+        for shape in link.findall("visual") + link.findall("collision"):
+            link.remove(shape)
+    shaft = f'<capsule radius="{SHAFT_RADIUS_SHARE * tip_radius}" length="{finger_length}"/>'
+    robot.findall("link")[-1].extend(
+        [
+            ElementTree.XML(_collision((0, 0, LINK_7_TO_FLANGE + finger_length), f'<sphere radius="{tip_radius}"/>')),
+            ElementTree.XML(_collision((0, 0, LINK_7_TO_FLANGE + finger_length / 2), shaft)),
+        ]
+    )
+    return ElementTree.tostring(robot, encoding="unicode")
+
+
+@lru_cache(maxsize=256)
+def _part_files(body: Body) -> dict[str, str]:
+    """An OBJ for each convex part, shrunk so that with Bullet's margin it has its true size."""
+    files = {}
+    for index, corners in enumerate(body.parts):
+        floor = (0, 0, -1, FOOT_HEIGHT - body.half_height)
+        planes = np.vstack([ConvexHull(corners).equations, floor])
+        centre = corners.mean(axis=0)
+        thickness = -(planes[:, :3] @ centre + planes[:, 3]).max()
+        if thickness <= 0:
+            continue
+        planes[:, 3] += min(MARGIN, thickness / 2)
+        shrunk = HalfspaceIntersection(np.unique(planes.round(7), axis=0), centre, qhull_options="QJ").intersections
+        shrunk = np.unique(shrunk.round(5), axis=0)
+        lines = ["v {} {} {}".format(*corner) for corner in shrunk]
+        lines += ["f {} {} {}".format(*face) for face in ConvexHull(shrunk).simplices + 1]
+        files[f"part{index}.obj"] = "\n".join(lines)
+    return files

@@ -1,0 +1,1 @@
+"""The push task, written once for every world."""

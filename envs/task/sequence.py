@@ -1,0 +1,153 @@
+"""One push from start to finish: approach, detect motion, push, lift, wait, measure."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import UnsafeMotionError
+from ..perception.flow import MotionWatch
+from ..perception.shape import Shape, turn_between
+from ..perception.sighting import Sighting, sight_object
+from ..robot.devices import World
+from ..robot.finger import Finger
+from ..robot.layout import inside
+from .plan import PushLine, plan_push
+from .settings import PushSettings
+
+APPROACH_SPEED = 0.02  # slow, so that neither a late frame nor a missed one costs more than 2 mm
+WATCH_PERIOD = 0.1
+STIRRED, MOVED = 0.0003, 0.0007  # metres of flow, in two frames running, that count as motion
+BACK_OFF = 0.015  # before lifting, so that the tip clears a round object
+HOVER = 0.04  # above the object's top
+SETTLING_TIME = 1.0
+TOPPLED = 0.2  # share by which the height must change
+
+
+class Failure(StrEnum):
+    """Why a push gave no reading."""
+
+    NOT_SEEN = "object not seen"
+    TOO_TALL = "object too tall for the finger"
+    OUT_OF_REACH = "push out of reach"
+    NO_MOTION = "no motion seen"
+    LEFT_VIEW = "object left the view"
+    TOPPLED = "object toppled"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    effect: Array | None = None
+    failure: Failure | None = None
+    direction: Array | None = None  # None where the arm did not move
+
+
+class PushSequence:
+    def __init__(self, world: World, settings: PushSettings) -> None:
+        self._world, self._settings = world, settings
+        self.finger = Finger(world.arm, world.layout, settings.finger_length, settings.tip_radius)
+        self._seen: Sighting | None = None
+        self._seen_at = -np.inf
+
+    def look(self) -> Sighting | None:
+        self.frame = self._world.camera.capture()
+        self._seen = sight_object(self.frame, self._world.camera.calibration, self._world.layout)
+        self._seen_at = self._world.clock.now()
+        return self._seen
+
+    def push(self, position: float, speed: float, anywhere: bool = False) -> Outcome:
+        """Pushes once. An object outside the zone counts as out of reach, unless `anywhere` is set."""
+        # A simulated world stands still between pushes, so its last look still holds.
+        before = self._seen if self._world.clock.now() == self._seen_at else self.look()
+        if before is None or before.cut_off:
+            return Outcome(failure=Failure.NOT_SEEN)
+        layout, finger = self._world.layout, self.finger
+        if not (anywhere or inside(before.shape.centroid, layout.zone)):
+            return Outcome(failure=Failure.OUT_OF_REACH)
+        line = plan_push(before.shape, position, self._settings, finger.lowest - layout.table_height)
+        if before.shape.height > line.start[2] + finger.length - 0.01:
+            return Outcome(failure=Failure.TOO_TALL)
+        line = replace(line, start=line.start + np.array([0, 0, layout.table_height]))
+        hover = layout.table_height + before.shape.height + HOVER
+        velocity = self._settings.metres_per_second(speed)
+        way_in = finger.route(np.array(layout.park), np.append(line.start[:2], hover), line.start)
+        try:
+            finger.check(np.vstack([way_in, self._longest_push(line, velocity, hover)]))
+        except UnsafeMotionError:
+            return Outcome(failure=Failure.OUT_OF_REACH)
+
+        finger.follow(way_in)
+        contact = self._approach(line, before)
+        reached = line.distance_of(finger.commanded())
+        if contact is not None and contact + self._settings.length > reached:
+            finger.follow(finger.stroke(line.at(reached), line.at(contact + self._settings.length), velocity))
+            reached = contact + self._settings.length
+        finger.follow(self._way_out(line, reached, hover))
+        self._world.clock.sleep(SETTLING_TIME)
+        return replace(self._measure(before.shape, moved=contact is not None), direction=line.direction)
+
+    def _longest_push(self, line: PushLine, velocity: float, hover: float) -> Array:
+        end = line.deepest + self._settings.length
+        return np.vstack([self.finger.stroke(line.start, line.at(end), velocity), self._way_out(line, end, hover)])
+
+    def _way_out(self, line: PushLine, reached: float, hover: float) -> Array:
+        clear = line.at(max(reached - BACK_OFF, 0))
+        return self.finger.route(
+            line.at(reached), clear, np.append(clear[:2], hover), np.array(self.finger.layout.park)
+        )
+
+    def _approach(self, line: PushLine, before: Sighting) -> float | None:
+        """Creeps along the line until the object moves. Returns how far along the tip first touched, or None."""
+        world, finger = self._world, self.finger
+        contact = line.at(line.contact)
+        foot = np.append(contact[:2] + finger.tip_radius * line.direction[:2], world.layout.table_height)
+        watch = MotionWatch(
+            world.camera.capture(),
+            world.camera.calibration,
+            before.pixels,
+            line.start,
+            contact,
+            foot,
+            finger.tip_radius,
+        )
+        finger.start(finger.stroke(line.start, line.at(line.deepest), APPROACH_SPEED))
+        times, distances = [world.clock.now()], [0.0]
+        deadline = times[0] + line.deepest / APPROACH_SPEED + WATCH_PERIOD
+        taken, earlier = times[0], (0.0, 0.0)
+        try:
+            while taken < deadline:
+                world.clock.sleep(max(taken + WATCH_PERIOD - world.clock.now(), 0))
+                frame = world.camera.capture()
+                tip, taken = finger.measured(), frame.time
+                times.append(world.clock.now())
+                distances.append(line.distance_of(tip))
+                # Frames arrive late: what counts is where the tip was when this one was taken.
+                latest = float(np.interp(taken, times, distances)), watch.moved(frame, tip)
+                if earlier[1] > STIRRED and latest[1] > MOVED:
+                    return _first_touch(earlier, latest)
+                earlier = latest
+            return None
+        finally:
+            world.arm.stop()
+
+    def _measure(self, before: Shape, moved: bool) -> Outcome:
+        after = self.look()
+        if not moved:
+            return Outcome(failure=Failure.NO_MOTION)
+        if after is None or after.cut_off:
+            return Outcome(failure=Failure.LEFT_VIEW)
+        if abs(after.shape.height - before.height) > max(TOPPLED * before.height, 0.01):
+            return Outcome(failure=Failure.TOPPLED)
+        shift = 1000 * (after.shape.centroid - before.centroid)[:2]
+        rotation = np.degrees(turn_between(before, after.shape))
+        return Outcome(np.array([np.hypot(*shift), rotation, shift @ before.forward, shift @ before.right]))
+
+
+def _first_touch(earlier: tuple[float, float], latest: tuple[float, float]) -> float:
+    """Extrapolates two pairs of tip distance and object motion back to no motion.
+
+    The slope is measured, because a glancing touch moves the object less than the tip and a rolling top more.
+    """
+    slope = (latest[1] - earlier[1]) / max(latest[0] - earlier[0], 1e-6)
+    return earlier[0] - min(earlier[1] / np.clip(slope, 0.5, 2), 0.0025)

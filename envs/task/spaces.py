@@ -1,0 +1,53 @@
+"""Actions and observations, as every pushsense env presents them."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from ..arrays import Array
+from ..errors import InputError
+
+Observation = dict[str, Any]
+
+ACTION_NAMES = ("position", "speed")
+ACTIONS = np.array([(position, speed) for speed in (1, 2) for position in (-1, -0.5, 0, 0.5, 1)])
+EFFECT_NAMES = ("translation_mm", "rotation_deg", "forward_mm", "right_mm")
+EFFECT_RANGE = np.array([(0, -90, -2000, -2000), (2000, 90, 2000, 2000)])
+EPISODE_PUSHES = 30
+
+
+def observation_space(actions: Array, effects: Array) -> spaces.Dict:
+    """The space that holds these rows of actions and effects, and the zeros that stand for none."""
+
+    def box(rows: Array) -> spaces.Box:
+        low, high = rows.min(axis=0, initial=0), rows.max(axis=0, initial=0)
+        return spaces.Box(low, np.where(high > low, high, 1), dtype=np.float64)
+
+    return spaces.Dict(
+        action=box(actions),
+        effect=box(effects),
+        measured=spaces.Discrete(2),
+        pushes=spaces.Box(0, 2**31, (1,), np.int64),
+    )
+
+
+def observation(action: Array, effect: Array, measured: bool, pushes: int) -> Observation:
+    return {
+        "action": np.array(action, dtype=float),
+        "effect": np.array(effect, dtype=float),
+        "measured": np.int64(measured),
+        "pushes": np.array([pushes]),
+    }
+
+
+def parameters_of(action: Any, space: spaces.Space, actions: Array) -> Array:
+    """What a member of an action space stands for. A `Box` on [-1, 1] spans the range of `actions`."""
+    given = np.asarray(action)
+    if isinstance(space, spaces.Discrete):
+        if given.size != 1 or given.dtype.kind not in "iu" or not 0 <= given.item() < len(actions):
+            raise InputError(f"Unknown action {action!r}. Valid: the integers 0 to {len(actions) - 1}.")
+        return actions[given.item()]
+    if given.shape != space.shape or given.dtype.kind not in "iuf" or not (abs(given) <= 1).all():
+        raise InputError(f"Unknown action {action!r}. Valid: {actions.shape[1]} numbers, each from -1 to 1.")
+    return actions.min(axis=0) + (given.astype(float) + 1) / 2 * np.ptp(actions, axis=0)

@@ -1,0 +1,1 @@
+"""The `pushsense` command: one short file for each subcommand."""
