@@ -1,1 +1,34 @@
-"""x"""
+"""Models, beliefs and policies that name an object from the effects of actions on it."""
+
+from .active import explore_actively
+from .belief import Belief, Beliefs
+from .models.density import Ingredients
+from .models.effect import EffectModel
+from .models.model import Model
+from .models.paper import PaperModel
+from .policies.agent import Agent, Random
+from .policies.min_ent import Lookahead, MinEnt
+from .study.benchmark import Study, benchmark
+from .study.categories import Categories, categorize
+from .study.protocol import Protocol
+from .wrapper import BeliefWrapper
+
+__all__ = [
+    "Agent",
+    "Belief",
+    "BeliefWrapper",
+    "Beliefs",
+    "Categories",
+    "EffectModel",
+    "Ingredients",
+    "Lookahead",
+    "MinEnt",
+    "Model",
+    "PaperModel",
+    "Protocol",
+    "Random",
+    "Study",
+    "benchmark",
+    "categorize",
+    "explore_actively",
+]

@@ -35,6 +35,16 @@ def action_menu(log: PushLog, bins: int | None = None) -> tuple[Array, Array]:
     return means.round(12).clip(log.actions.min(axis=0), log.actions.max(axis=0)), index
 
 
+def nearest_actions(log: PushLog, menu: Array) -> tuple[Array, Array]:
+    """A given menu, and the index of the action on it that is nearest to each row's."""
+    menu = np.array(menu, dtype=float)
+    if menu.ndim != 2 or menu.shape[1] != len(log.action_names) or not len(menu):
+        raise InputError(f"actions must have one row for each action, with the columns {log.action_names}.")
+    span = np.ptp(menu, axis=0) + 1e-12
+    distinct, index = np.unique(log.actions, axis=0, return_inverse=True)
+    return menu, np.array([(((menu - action) / span) ** 2).sum(axis=1).argmin() for action in distinct])[index]
+
+
 def _binned(values: Array, bins: int) -> Array:
     if len(np.unique(values)) <= bins:
         return values

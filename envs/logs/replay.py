@@ -13,7 +13,7 @@ from ..arrays import Array
 from ..errors import InputError, require_known
 from ..task import spaces
 from ..task.spaces import Observation
-from .deck import Deck, action_menu
+from .deck import Deck, action_menu, nearest_actions
 from .push_log import PushLog
 
 NO_READING = "recorded push gave no reading"
@@ -27,6 +27,7 @@ class ReplayEnv(gym.Env[Observation, Any]):
         log: A CSV file or a `PushLog`; the built-in log by default.
         columns: Maps the file's column names to ours.
         bins: Cuts each action column into this many bins. Actions that never repeat get five.
+        actions: The actions to offer instead, one row each. A push counts for the nearest.
     """
 
     def __init__(
@@ -34,19 +35,22 @@ class ReplayEnv(gym.Env[Observation, Any]):
         log: PushLog | str | Path | None = None,
         columns: Mapping[str, str] | None = None,
         bins: int | None = None,
+        actions: Any = None,
         render_mode: None = None,
         **unknown: object,
     ) -> None:
-        require_known("argument", unknown, ("log", "columns", "bins"))
+        require_known("argument", unknown, ("log", "columns", "bins", "actions"))
         if render_mode is not None:
             raise InputError("A replay has nothing to render.")
         if not isinstance(log, PushLog):
             log = PushLog.builtin() if log is None else PushLog.read(log, columns)
         self.objects, self.settings = log.classes, dict(log.settings)
         self.action_names, self.effect_names = log.action_names, log.effect_names
-        self.actions, action_of_row = action_menu(log, bins)
+        self.actions, action_of_row = action_menu(log, bins) if actions is None else nearest_actions(log, actions)
         self.action_space = gym.spaces.Discrete(len(self.actions))
-        self.observation_space = spaces.observation_space(log.actions, log.effects[log.measured])
+        self.observation_space = spaces.observation_space(
+            np.vstack([log.actions, self.actions]), log.effects[log.measured]
+        )
         self.deck = Deck(np.arange(len(log)), log.labels, action_of_row, (len(self.objects), len(self.actions)))
         # Each has one more row, for the draw -1.
         self.row_actions = np.vstack([log.actions, 0 * log.actions[:1]])

@@ -1,9 +1,19 @@
 """What a push is, physically."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from ..errors import InputError
 from ..records import require_between
+
+COLUMNS = {
+    "length": "length_m",
+    "slow_speed": "slow_m_s",
+    "fast_speed": "fast_m_s",
+    "height": "height",
+    "tip_radius": "tip_radius_m",
+}
 
 
 @dataclass(frozen=True)
@@ -30,10 +40,10 @@ class PushSettings:
 
     def recorded(self) -> dict[str, float]:
         """The settings that change effects, as logs and models name them."""
-        return {
-            "length_m": self.length,
-            "slow_m_s": self.slow_speed,
-            "fast_m_s": self.fast_speed,
-            "height": round(self.height, 4),
-            "tip_radius_m": self.tip_radius,
-        }
+        return {column: round(getattr(self, name), 4) for name, column in COLUMNS.items()}
+
+
+def env_options(settings: Mapping[str, float]) -> dict[str, Any]:
+    """The arguments that make an env push as a log or a model records."""
+    push = {name: settings[column] for name, column in COLUMNS.items() if column in settings}
+    return {"push": push, "facing": bool(settings.get("facing"))}

@@ -1,0 +1,1 @@
+"""Effect models: how likely each effect is, for each class and action."""

@@ -1,0 +1,36 @@
+"""Training data for a batch of Gaussian processes, with repeated inputs pooled."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...envs.arrays import Array
+
+
+class Cells(NamedTuple):
+    """One row for each process, padded with empty cells."""
+
+    inputs: Array  # (processes, cells, dimensions)
+    counts: Array  # (processes, cells)
+    means: Array  # (processes, cells)
+    scatter: Array  # (processes,): summed squares of the samples about their cell's mean
+
+    @classmethod
+    def pool(cls, inputs: Array, targets: Array) -> "Cells":
+        """One process for each column of `targets`."""
+        distinct, cell, counts = np.unique(inputs, axis=0, return_inverse=True, return_counts=True)
+        means = np.array([np.bincount(cell, column) for column in targets.T]) / counts
+        scatter = ((targets.T - means[:, cell]) ** 2).sum(axis=1)
+        return cls(np.tile(distinct, (len(means), 1, 1)), np.tile(counts, (len(means), 1)), means, scatter)
+
+    @classmethod
+    def join(cls, parts: Sequence["Cells"]) -> "Cells":
+        size, widest = sum(len(part.counts) for part in parts), max(part.counts.shape[1] for part in parts)
+        inputs, (counts, means) = np.zeros((size, widest, parts[0].inputs.shape[2])), np.zeros((2, size, widest))
+        row = 0
+        for part in parts:
+            place = np.s_[row : row + len(part.counts), : part.counts.shape[1]]
+            inputs[place], counts[place], means[place] = part[:3]
+            row += len(part.counts)
+        return cls(inputs, counts, means, np.concatenate([part.scatter for part in parts]))

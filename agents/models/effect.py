@@ -1,0 +1,221 @@
+"""The default model. docs/agents.md explains each part and what it buys."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ...envs import InputError, PushLog
+from ...envs.arrays import Array
+from . import student, trust
+from .density import WIDTHS, Densities, Forecast, Ingredients, bump
+from .model import Model
+from .redundancy import informative_effects
+
+FOLDS = 8
+MOST_HELD_OUT = 300  # rows of one class that cross-validation scores
+MOST_EFFECTS = 16
+SLIP = 0.01  # chance of a reading that has nothing to do with the object
+UNKNOWN_SLIP = 0.15  # the same for an unknown object, whose pushes may be unlike any seen
+SHARED_ERROR = 0.03  # between repeats in an episode, however much training data there is
+PARTS = len(WIDTHS)  # of a known class: the broad bump, and every width but the blur
+
+
+class EffectModel(Model):
+    """A Gaussian-process trend for each class, with correlated, heavy-tailed, many-moded noise about it.
+
+    Cross-validation inside `fit` weighs the parts of each density, and measures how far to trust the result.
+    """
+
+    unknown_prior = 0.05
+    stored = (
+        "labels",
+        "actions",
+        "effects",
+        "switches",
+        "used",
+        "log_parameters",
+        "shares",
+        "look_alikes",
+        "tempering",
+    )
+    log_parameters: Array
+
+    def __init__(self, log: PushLog, ingredients: Ingredients) -> None:
+        super().__init__(log)
+        if len(log.effect_names) > MOST_EFFECTS:
+            raise InputError(
+                f"The log has {len(log.effect_names)} effects, over the limit of {MOST_EFFECTS}. Choose some."
+            )
+        log = log[log.measured]
+        self.labels, self.actions, self.effects = log.labels, self.unit_actions(log.actions), log.effects
+        self.switches = np.array(astuple(ingredients))
+        self.used = informative_effects(log.effects) if ingredients.drop_redundant else np.arange(log.effects.shape[1])
+        self.log_parameters = self._densities.trends.log_parameters
+        self.shares = np.full((len(self.classes), PARTS), 1 / PARTS)
+        self.look_alikes, self.tempering = np.eye(len(self.classes)), np.array([1.0, 0.0])
+        self._cross_validate()
+
+    @classmethod
+    def fit(cls, log: PushLog, effects: Sequence[str] | None = None, ingredients: Ingredients | None = None) -> Self:
+        """`effects` defaults to all. Those that restate others are found and left out of the likelihood."""
+        return cls(log if effects is None else log.with_effects(effects), ingredients or Ingredients())
+
+    @property
+    def redundant_effects(self) -> tuple[str, ...]:
+        return tuple(name for column, name in enumerate(self.effect_names) if column not in self.used)
+
+    def log_likelihood(self, actions: Array, effects: Array) -> Array:
+        """A density over the effects that are not redundant."""
+        known, blurred = self._class_densities(actions, effects)
+        return np.log(np.vstack([known, blurred.mean(axis=0)])).T
+
+    def terms(self, actions: Array, effects: Array) -> Array:
+        """The log density under each class, and then under an unknown object that resembles each class."""
+        return np.log(np.vstack(self._class_densities(actions, effects))).T
+
+    def sample(self, actions: Array, count: int, rng: np.random.Generator) -> Array:
+        """Redundant effects come as NaN, and slips are left out."""
+        classes = self._densities.classes
+        result = np.full((len(actions), len(classes) + 1, count, len(self.effect_names)), np.nan)
+        for rows, forecasts in self._by_action(actions):
+            for row in rows:
+                draws = [d.draw(f, s, count, rng) for d, f, s in zip(classes, forecasts, self.shares, strict=True)]
+                each = -(-count // len(classes))
+                blurred = [d.draw(f, np.eye(PARTS + 1)[-1], each, rng) for d, f in zip(classes, forecasts, strict=True)]
+                draws.append(rng.permutation(np.concatenate(blurred))[:count])
+                result[row][..., self.used] = np.array(draws) * self._units[1] + self._units[0]
+        return result
+
+    def evidence(self, actions: Array, terms: Array, measured: Array) -> Array:
+        unit = self.unit_actions(actions)
+        weights = self._weight(np.maximum(trust.repeats(unit, measured, unit) - 1, 0)) * measured
+        totals = (weights[:, None] @ terms)[:, 0]
+        known, blurred = totals[:, : len(self.classes)], totals[:, len(self.classes) :]
+        top = blurred.max(axis=1, keepdims=True)
+        unknown = top + np.log(np.exp(blurred - top).mean(axis=1, keepdims=True))
+        return np.hstack([trust.blur(known, self.look_alikes), unknown])
+
+    def worth(self, actions: Array, measured: Array, candidates: Array) -> Array:
+        repeats = trust.repeats(self.unit_actions(actions), measured, self.unit_actions(candidates))
+        return self._weight(repeats) / (
+            1 + self.tempering[1] * repeats
+        )  # a repeat also lowers the weight of those before
+
+    def _weight(self, repeats: Array) -> Array:
+        temperature, discount = self.tempering
+        return temperature / (1 + discount * repeats)
+
+    @cached_property
+    def _ingredients(self) -> Ingredients:
+        return Ingredients(*self.switches.tolist())
+
+    @cached_property
+    def _units(self) -> tuple[Array, Array]:
+        spread = self.effects[:, self.used].std(axis=0)
+        return self.effects[:, self.used].mean(axis=0), np.where(spread > 0, spread, 1)
+
+    @cached_property
+    def _densities(self) -> Densities:
+        fitted = vars(self).get("log_parameters")
+        return Densities(self.labels, self.actions, self._standardise(self.effects), self._ingredients, fitted)
+
+    def _standardise(self, effects: Array) -> Array:
+        return ((effects[:, self.used] - self._units[0]) / self._units[1]).clip(-1e9, 1e9)
+
+    def _by_action(self, actions: Array) -> list[tuple[Array, tuple[Forecast, ...]]]:
+        """The rows of each distinct action, and its forecasts, which are kept for the next call."""
+        known: dict[bytes, tuple[Forecast, ...]] = vars(self).setdefault("_forecasts", {})
+        distinct, groups = _group(self.unit_actions(np.asarray(actions, float)))
+        if missing := [action for action in distinct if action.tobytes() not in known]:
+            if len(known) > 1000:
+                known.clear()
+                missing = list(distinct)
+            known.update(
+                zip(map(np.ndarray.tobytes, missing), self._densities.forecasts(np.array(missing)), strict=True)
+            )
+        return [(rows, known[action.tobytes()]) for action, rows in zip(distinct, groups, strict=True)]
+
+    def _class_densities(self, actions: Array, effects: Array) -> tuple[Array, Array]:
+        """Densities (classes, n) in the log's units: of each class, and of an unknown object that resembles it."""
+        standard = self._standardise(np.asarray(effects, float))
+        parts = np.empty((len(self.classes), PARTS + 1, len(standard)))
+        for rows, forecasts in self._by_action(actions):
+            parts[..., rows] = self._densities.parts(forecasts, standard[rows])
+        known, blurred = (density / self._units[1].prod() + 1e-300 for density in self._combine(parts, standard))
+        return known, blurred
+
+    def _combine(self, parts: Array, standard: Array) -> tuple[Array, Array]:
+        """Mixes the parts. A slip is as likely under every class, which bounds what one reading can do."""
+        known = np.einsum("cpn,cp->cn", parts[:, :-1], self.shares)
+        wild = bump(np.ascontiguousarray(standard.T), np.eye(len(self.used)), student.freedom_near(1, len(self.used)))
+        anything = (known.mean(axis=0) + wild) / 2
+        slip = SLIP * self._ingredients.heavy_tails
+        return (1 - slip) * known + slip * anything, (1 - UNKNOWN_SLIP) * parts[:, -1] + UNKNOWN_SLIP * anything
+
+    def _cross_validate(self) -> None:
+        folds, scored = _deal_folds(self.labels, self.actions, self.effects)
+        if not scored.any():
+            self.tempering = np.array([trust.TEMPERATURES[0], trust.DISCOUNTS[-1]])
+            return
+        standard = self._standardise(self.effects)
+        parts = np.zeros((len(self.classes), PARTS + 1, scored.sum()))
+        labels, actions, points = self.labels[scored], self.actions[scored], standard[scored]
+        for fold in np.unique(folds[scored]):
+            kept, held = folds != fold, np.flatnonzero(folds[scored] == fold)
+            rest = Densities(
+                self.labels[kept], self.actions[kept], standard[kept], self._ingredients, self.log_parameters
+            )
+            distinct, groups = _group(actions[held])
+            for rows, forecasts in zip(groups, rest.forecasts(distinct), strict=True):
+                parts[..., held[rows]] = rest.parts(forecasts, points[held[rows]])
+        self.shares = _stack(labels, parts[labels, :-1, np.arange(len(labels))], len(self.classes))
+        if self._ingredients.tempering:
+            held_out = np.log(self._combine(parts, points)[0].T + 1e-300)
+            self.look_alikes = trust.find_look_alikes(labels, held_out)
+            # Few pushes for each action leave an error that rehearsals are too short to show.
+            least = SHARED_ERROR + 0.5 * min(len(np.unique(actions, axis=0)), 10) * len(self.classes) / len(self.labels)
+            self.tempering = trust.fit_tempering(labels, actions, held_out, self.look_alikes, least)
+
+
+def _group(actions: Array) -> tuple[Array, list[Array]]:
+    """The distinct actions, and the rows of each."""
+    if len(actions) and (actions == actions[0]).all():
+        return actions[:1], [np.arange(len(actions))]
+    distinct, index = np.unique(actions, axis=0, return_inverse=True)
+    return distinct, np.split(np.argsort(index, kind="stable"), np.cumsum(np.bincount(index)))[:-1]
+
+
+def _deal_folds(labels: Array, actions: Array, effects: Array) -> tuple[Array, Array]:
+    """Each row's fold, spread evenly over classes and actions, and which rows are scored.
+
+    Copies of a row share its fold. A class with one row keeps it in every fold.
+    """
+    rng = np.random.default_rng(0)
+    _, first, copy_of = np.unique(
+        np.column_stack([labels, actions, effects]), axis=0, return_index=True, return_inverse=True
+    )
+    draws = rng.random(len(labels))[first]
+    folds, scored = np.empty(len(first), int), np.zeros(len(labels), bool)
+    folds[np.lexsort([draws, *actions[first].T, labels[first]])] = np.arange(len(first)) % FOLDS
+    for label in np.unique(labels):
+        rows = np.flatnonzero(labels[first] == label)
+        if len(rows) == 1:
+            folds[rows] = -1
+        else:
+            scored[first[rows[np.argsort(draws[rows])[:MOST_HELD_OUT]]]] = True
+    return folds[copy_of], scored
+
+
+def _stack(labels: Array, densities: Array, count: int) -> Array:
+    """The mixture of the parts (classes, parts) under which each class's held-out pushes are likeliest, by EM."""
+    shares = np.full((count, PARTS), 1 / PARTS)
+    for _ in range(40):
+        credit = densities * shares[labels] + 1e-300
+        credit /= credit.sum(axis=1, keepdims=True)
+        shares = np.tile(5 * credit.mean(axis=0) + np.eye(PARTS)[0], (count, 1))  # a prior worth six pushes
+        np.add.at(shares, labels, credit)
+        shares /= shares.sum(axis=1, keepdims=True)
+    return shares

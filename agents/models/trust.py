@@ -1,0 +1,83 @@
+"""How far a model's likelihoods can be trusted, measured on training pushes that it was not fitted to."""
+
+import numpy as np
+from scipy.special import expit
+
+from ...envs.arrays import Array
+
+TEMPERATURES = np.linspace(0.3, 1.3, 11)
+DISCOUNTS = np.array([0, 0.05, 0.1, 0.2, 0.35, 0.6, 1])
+REHEARSED_LENGTHS = (1, 2, 4, 8)
+REHEARSALS = 100  # for each class
+TOLD_APART = 4.5  # standard errors; two logs of one object stay below it, though they often pass 2
+ALIKE = 0.1  # in unit actions: nearer ones count as repeats
+ACROSS_ACTIONS = 0.15  # share of the model's error that all actions have in common
+
+
+def repeats(actions: Array, measured: Array, candidates: Array) -> Array:
+    """How many of an episode's readings (episodes, pushes) share the model's error with each candidate action."""
+    distances = sum((actions[:, None, :, d] - candidates[..., :, None, d]) ** 2 for d in range(actions.shape[2]))
+    shared = ACROSS_ACTIONS + (1 - ACROSS_ACTIONS) / (1 + (distances / ALIKE**2) ** 2)
+    return (shared * measured[:, None]).sum(axis=2)
+
+
+def fit_tempering(
+    labels: Array, actions: Array, log_likelihoods: Array, look_alikes: Array, least_discount: float
+) -> Array:
+    """The weight of a first reading, and its discount for each repeat, that score best on rehearsed episodes."""
+    episodes = _rehearsals(labels, actions)
+    taken = episodes >= 0
+    truth, rehearsed = labels[episodes[:, 0]], log_likelihoods[episodes]
+    losses = np.zeros((len(TEMPERATURES), len(DISCOUNTS)))
+    for length in REHEARSED_LENGTHS:
+        at, counted = actions[episodes[:, :length]], taken[:, :length]
+        earlier = np.maximum(repeats(at, counted, at) - 1, 0)
+        for column, discount in enumerate(least_discount + DISCOUNTS):
+            totals = np.einsum("et,etc->ec", counted / (1 + discount * earlier), rehearsed[:, :length])
+            totals -= totals.max(axis=1, keepdims=True)
+            odds = np.exp(TEMPERATURES[:, None, None] * totals)
+            right = (odds * look_alikes[truth]).sum(axis=2) / odds.sum(axis=2)
+            losses[:, column] -= np.log(right + 1e-6).mean(axis=1)
+    row, column = np.unravel_index(losses.argmin(), losses.shape)
+    return np.array([TEMPERATURES[row], least_discount + DISCOUNTS[column]])
+
+
+def _rehearsals(labels: Array, actions: Array) -> Array:
+    """Episodes of distinct rows, padded with -1. Some roam like `Random`, and some dwell on an action like `MinEnt`."""
+    rng, longest = np.random.default_rng(0), max(REHEARSED_LENGTHS)
+    episodes = []
+    for label in np.unique(labels):
+        rows = np.flatnonzero(labels == label)
+        distances = abs(actions[rng.choice(rows, REHEARSALS), None] - actions[rows]).sum(axis=2)
+        order = (distances + rng.random(distances.shape) * np.geomspace(0.1, 30, REHEARSALS)[:, None]).argsort(axis=1)
+        episodes.append(
+            np.pad(rows[order[:, :longest]], [(0, 0), (0, max(longest - len(rows), 0))], constant_values=-1)
+        )
+    return np.concatenate(episodes)
+
+
+def find_look_alikes(labels: Array, log_likelihoods: Array) -> Array:
+    """The share (classes, classes) of each class's evidence that it takes from each other class.
+
+    Two fits to the same kind of object differ by chance, and enough pushes would settle on the luckier one. So
+    classes whose held-out pushes do not tell them apart pool their evidence, though never so fully that they tie.
+    """
+    count = log_likelihoods.shape[1]
+    lead = log_likelihoods[np.arange(len(labels)), labels, None] - log_likelihoods
+    sums, squares = np.zeros((2, count, count))
+    np.add.at(sums, labels, lead)
+    sizes = np.bincount(labels, minlength=count)[:, None]
+    np.add.at(squares, labels, (lead - (sums / np.maximum(sizes, 1))[labels]) ** 2)
+    deviations = (sums + sums.T) / np.sqrt(squares + squares.T + 1)
+    # With few pushes, objects that do differ cannot clear the full bar either.
+    bar = TOLD_APART * np.sqrt(np.minimum((sizes + sizes.T) / 200, 1))
+    sameness = 0.9 * expit(4 * (bar - deviations)) * (1 - np.eye(count))
+    totals = 1 + sameness.sum(axis=1)
+    shares = sameness / np.maximum.outer(totals, totals)
+    return shares + np.diag(1 - shares.sum(axis=1))
+
+
+def blur(evidence: Array, look_alikes: Array) -> Array:
+    top = evidence.max(axis=-1, keepdims=True)
+    with np.errstate(divide="ignore"):
+        return np.maximum(top + np.log(np.exp(evidence - top) @ look_alikes), evidence - np.log(len(look_alikes)))

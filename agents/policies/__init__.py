@@ -1,0 +1,1 @@
+"""Policies: which action to take next."""

@@ -1,0 +1,61 @@
+"""`pushsense benchmark`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from . import options
+
+
+@click.command()
+@options.log
+@click.option("--policy", "policies", multiple=True, help="Add lookahead, or your own as module:Class. Repeatable.")
+@click.option(
+    "--model", "models", multiple=True, default=["paper", "effect"], help="paper, effect or module:Class. Repeatable."
+)
+@click.option("--live", is_flag=True, help="Train on the whole log, and test in the simulator.")
+@options.objects
+@options.protocol
+@options.categories
+@click.option("--no-categories", is_flag=True, help="Leave out the study of categories.")
+@options.workers
+def benchmark(
+    log_file: Path | None,
+    columns: dict[str, str],
+    effects: tuple[str, ...],
+    policies: tuple[str, ...],
+    models: tuple[str, ...],
+    live: bool,
+    objects: Path | None,
+    out: Path,
+    sequences: int | None,
+    count: int | None,
+    scale: str,
+    no_categories: bool,
+    workers: int | None,
+    cluster: str | None,
+    **protocol: Any,
+) -> None:
+    """Compare models and policies on the push log LOG, or on the built-in one, and write a report."""
+    from pushsense import agents
+
+    from .report import prepare, summary, write_report
+
+    log = options.read_log(log_file, columns)
+    prepare(out)
+    study = agents.benchmark(
+        log,
+        agents.Protocol(sequences=(5 if live else 25) if sequences is None else sequences, **protocol),
+        models=[options.find_class("model", name) for name in models],
+        policies=[options.find_class("policy", name) for name in policies],
+        effects=effects or None,
+        categories=not no_categories and (True if count is None else count),
+        scale=scale,
+        live=live and {"objects": objects and str(objects.resolve())},
+        workers=workers,
+        cluster=cluster,
+        progress=True,
+    )
+    click.echo(summary(study))
+    click.echo(f"Saved {write_report(study, out, log_file.name if log_file else 'the built-in log')}")

@@ -1,0 +1,59 @@
+"""`pushsense categorize`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from . import options
+
+
+@click.command()
+@options.log
+@options.categories
+@click.option("--model", type=click.Choice(["effect", "paper"]), default="effect", help="The kind of model to save.")
+@options.protocol
+@options.workers
+def categorize(
+    log_file: Path | None,
+    columns: dict[str, str],
+    effects: tuple[str, ...],
+    count: int | None,
+    scale: str,
+    model: str,
+    out: Path,
+    sequences: int | None,
+    workers: int | None,
+    cluster: str | None,
+    **protocol: Any,
+) -> None:
+    """Group the objects of LOG by how they respond, and save a report and a model of the categories."""
+    from pushsense import agents
+
+    from .report import prepare, summary, write_report
+    from .report.results import members
+
+    log = options.read_log(log_file, columns)
+    prepare(out)
+    kind = options.find_class("model", model)
+    study = agents.benchmark(
+        log,
+        agents.Protocol(sequences=25 if sequences is None else sequences, **protocol),
+        effects=effects or None,
+        objects=False,
+        categories=True if count is None else count,
+        scale=scale,
+        category_models=list(dict.fromkeys([agents.PaperModel, kind])),
+        workers=workers,
+        cluster=cluster,
+        progress=True,
+    )
+    for cut in study.cuts:
+        groups = members(cut)
+        saved = out / f"model-{len(groups)}.npz"
+        kind.fit(log.renamed(cut), effects or None).save(saved)
+        suggested = ", as the data suggests" * (len(groups) == study.categories[0].suggested)
+        click.echo(f"{len(groups)} categories{suggested}; model in {saved}")
+        click.echo("".join(f"  {', '.join(names)}\n" for names in groups.values()))
+    click.echo(summary(study))
+    click.echo(f"Saved {write_report(study, out, log_file.name if log_file else 'the built-in log')}")

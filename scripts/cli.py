@@ -1,0 +1,35 @@
+"""The `pushsense` command. Subcommands import the library only when they run, so that help is instant."""
+
+import sys
+
+import click
+
+from .benchmark import benchmark
+from .categorize import categorize
+from .collect import collect
+from .demo import demo
+from .fit import fit
+from .identify import identify
+
+
+@click.group(
+    commands=[demo, collect, fit, identify, benchmark, categorize],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 100},
+)
+@click.version_option(package_name="pushsense")
+def pushsense() -> None:
+    """A robot learns what objects are by pushing them."""
+
+
+def main() -> None:
+    """Runs the command, and turns the errors that a user can cause into one line."""
+    try:
+        pushsense()
+    except OSError as error:
+        sys.exit(f"Error: {error.filename or 'output'}: {error.strerror or error}.")
+    except Exception as error:
+        from pushsense.envs import PushsenseError
+
+        if not isinstance(error, PushsenseError):
+            raise
+        sys.exit(f"Error: {error}")

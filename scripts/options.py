@@ -1,0 +1,109 @@
+"""Options that several commands share."""
+
+import importlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+BUILT_IN = {
+    "model": {"effect": "EffectModel", "paper": "PaperModel"},
+    "policy": {"minent": "MinEnt", "lookahead": "Lookahead", "random": "Random"},
+}
+
+
+def together(*options: Callable) -> Callable:
+    def decorate(command: Callable) -> Callable:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    for pair in given:
+        if "=" not in pair:
+            raise click.BadParameter(f"{pair!r} has no '='.")
+    return dict(map(str.strip, pair.rsplit("=", 1)) for pair in given)  # type: ignore[misc]
+
+
+def number_pairs(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
+    return {name: click.FLOAT(value, parameter, context) for name, value in pairs(context, parameter, given).items()}
+
+
+def find_class(kind: str, name: str) -> Any:
+    """A built-in model or policy, or the user's own as `module:Class`, from the working directory too."""
+    from pushsense import agents
+
+    if ":" not in name:
+        for short, full in BUILT_IN[kind].items():
+            if name.lower() in (short, full.lower()):
+                return getattr(agents, full)
+        raise click.ClickException(f"Unknown {kind} {name!r}. Valid: {', '.join(BUILT_IN[kind])}, or module:Class.")
+    module, _, attribute = name.rpartition(":")
+    sys.path.insert(0, str(Path.cwd()))
+    try:
+        found = getattr(importlib.import_module(module.removesuffix(".py").replace("/", ".")), attribute)
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise click.ClickException(f"Cannot load the {kind} {name!r}: {error}.") from error
+    base = agents.Model if kind == "model" else agents.Agent
+    if not (isinstance(found, type) and issubclass(found, base)):
+        raise click.ClickException(f"The {kind} {name!r} must be a subclass of pushsense.agents.{base.__name__}.")
+    return found
+
+
+def read_log(path: Path | None, columns: dict[str, str]) -> Any:
+    """The log, or the built-in one, with a note on standard error of whatever in it needs care."""
+    from pushsense.envs import PushLog
+    from pushsense.envs.logs.gaps import gaps
+
+    log = PushLog.builtin() if path is None else PushLog.read(path, columns)
+    for note in gaps(log):
+        click.echo(f"Note: {note}", err=True)
+    return log
+
+
+seed = click.option("--seed", type=click.IntRange(0), default=0, help="Seeds every random choice.")
+objects = click.option("--objects", type=FILE, help="A catalogue of objects, instead of the built-in 16.")
+facing = click.option("--facing", is_flag=True, help="Put the object back before every push, same side to the camera.")
+log = together(
+    click.argument("log_file", metavar="[LOG]", type=FILE, required=False),
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        callback=pairs,
+        metavar="YOURS=OURS",
+        help="Map a column, as in Item=object, x=action_position or turn=effect_rotation_deg. Repeatable.",
+    ),
+    click.option("--effect", "effects", multiple=True, metavar="NAME", help="Use only this effect. Repeatable."),
+)
+workers = together(
+    click.option("--workers", type=click.IntRange(1), help="Processes to use.  [default: all cores]"),
+    click.option("--cluster", metavar="ADDRESS", help="Run the jobs on this Dask scheduler."),
+)
+protocol = together(
+    click.option(
+        "--out", type=click.Path(file_okay=False, path_type=Path), required=True, help="Folder for the report."
+    ),
+    click.option("--folds", default=2, help="Folds of cross-validation."),
+    click.option("--shuffles", default=10, help="Repeats of the cross-validation."),
+    click.option("--sequences", type=int, help="Episodes for each object and fold.  [default: 25; 5 if live]"),
+    click.option("--pushes", default=12, help="Pushes in an episode."),
+    click.option("--confidence", default=0.8, help="The confidence that counts as reached."),
+    click.option("--reuse/--no-reuse", default=True, help="Whether an episode may draw a recorded push again."),
+    click.option("--group", metavar="COLUMN", help="Keep rows with the same value here on one side of the split."),
+    click.option("--bins", type=int, help="Bins for each action column.  [default: 5 if actions never repeat]"),
+    click.option("--resamples", default=10, help="Resamples of the recorded pushes for the intervals; 0 for none."),
+    seed,
+)
+categories = together(
+    click.option("-k", "--categories", "count", type=int, help="Categories to cut into.  [default: 10, as the paper]"),
+    click.option(
+        "--scale", type=click.Choice(["local", "paper"]), default="local", help="How distances become similarities."
+    ),
+)

@@ -1,0 +1,105 @@
+"""Puts figures and tables together, and writes the folder."""
+
+import base64
+import io
+import json
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+import matplotlib
+from jinja2 import Environment, StrictUndefined
+from matplotlib.figure import Figure
+
+from pushsense.agents import PaperModel, Study
+from pushsense.envs.files import replacing
+
+from . import category_figures, figures, tables
+from .results import moments, results, steps
+
+STYLE = {
+    "font.size": 8,
+    "text.parse_math": False,
+    "svg.hashsalt": "pushsense",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
+
+
+class Picture(NamedTuple):
+    name: str
+    caption: str
+    svg: bytes
+
+    @property
+    def address(self) -> str:
+        return "data:image/svg+xml;base64," + base64.b64encode(self.svg).decode()
+
+
+def prepare(folder: Path) -> None:
+    """Fails now, and not after the study, if the folder cannot be written."""
+    folder.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()
+
+
+def write_report(study: Study, folder: str | Path, source: str = "a push log") -> Path:
+    """Writes the report and returns its page. Earlier files are replaced only once all the new ones are whole."""
+    folder, data = Path(folder), results(study, source)
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        pictures = [Picture(name, caption, _svg(figure)) for name, caption, figure in _figures(study)]
+    template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+    page = Environment(autoescape=True, undefined=StrictUndefined).from_string(template)
+    texts = {
+        "report.html": [page.render(study=study, data=data, pictures=pictures, tables=tables)],
+        "results.json": [json.dumps(data, ensure_ascii=False, allow_nan=False)],
+        "steps.csv": steps(study),
+    }
+    with ExitStack() as drafts:
+        for picture in pictures:
+            drafts.enter_context(replacing(folder / "figures" / f"{picture.name}.svg")).write_bytes(picture.svg)
+        for name, parts in texts.items():
+            with drafts.enter_context(replacing(folder / name)).open("w", encoding="utf-8", newline="") as file:
+                file.writelines(parts)
+    return folder / "report.html"
+
+
+def _svg(figure: Figure) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format="svg", metadata={"Date": None})
+    return file.getvalue()
+
+
+def _figures(study: Study) -> Iterator[tuple[str, str, Figure]]:
+    """Each figure's file name, caption and drawing."""
+    whole = [arm for arm in study.arms if not arm.track.categories and not arm.track.one_dimensional]
+    if whole:
+        shown = f" The first {figures.MOST_CURVES} objects." * (len(study.splitter.log.classes) > figures.MOST_CURVES)
+        caption = f"Fig. 7. PaperModel on the whole log: pushes, means and two standard deviations.{shown}"
+        yield "fig07-effects", caption, figures.learned_effects(study)
+        for track in dict.fromkeys(arm.track.name for arm in whole):
+            arms = [arm for arm in whole if arm.track.name == track]
+            drawing = figures.confusions(study, arms, moments(study))
+            yield f"fig08-confusion-{track}", f"Fig. 8. Confusion between objects, with {track}.", drawing
+        caption = "Fig. 9. The probability of the true object, and the pushes that it needs to reach the confidence."
+        yield "fig09-pushes", caption, figures.progress(study, [a for a in study.arms if not a.track.categories], whole)
+        caption = "Accuracy, and stated confidence against it. A model that can be trusted follows the grey lines."
+        yield "calibration", caption, figures.calibration(whole)
+    if study.categories:
+        found = study.categories[0]
+        caption = "Fig. 10. Similarity from the symmetric KL divergence, and its normalised-cuts embedding."
+        yield "fig10-similarity", caption, category_figures.similarity(found)
+        caption = "Fig. 11. The embedding after noise is added to the training effects."
+        yield "fig11-noisy-embedding", caption, category_figures.noisy_embeddings(study.categories)
+        yield "fig12-dendrogram", "Fig. 12. Categories as a hierarchy.", category_figures.dendrograms(found)
+    for cut in study.cuts:
+        count, arms = len(set(cut.values())), [arm for arm in study.arms if arm.track.categories == cut]
+        drawing = figures.confusions(
+            study, [a for a in arms if a.track.model is PaperModel] or arms, moments(study)[:1]
+        )
+        yield f"fig13-confusion-{count}-categories", f"Fig. 13. Confusion between {count} categories.", drawing
+        caption = f"Fig. 14. As Fig. 9, for {count} categories."
+        yield f"fig14-pushes-{count}-categories", caption, figures.progress(study, arms, arms)
