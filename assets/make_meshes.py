@@ -37,9 +37,13 @@ def turned(*profile: tuple[float, float], squash: float = 1.0, sections: int = 6
     return creation.revolve(closed, sections=sections).apply_scale((1, squash, 1))
 
 
+def hull(corners: list[Point]) -> Trimesh:
+    return convex_hull(np.array(corners))
+
+
 def slab(outline: list[tuple[float, float]], width: float) -> Trimesh:
     """A convex side view in (x, z), given a width along y."""
-    return convex_hull([(x, y, z) for x, z in outline for y in (-width / 2, width / 2)])
+    return hull([(x, y, z) for x, z in outline for y in (-width / 2, width / 2)])
 
 
 def rod(start: Point, end: Point, radius: float) -> Trimesh:
@@ -59,7 +63,7 @@ def kitchen_roll() -> list[Piece]:
 
 def sweets_carton() -> list[Piece]:
     outline = [(-75, 0), (-48, -34), (48, -34), (75, 0), (48, 34), (-48, 34)]
-    carton = convex_hull([(x, y, z) for x, y in outline for z in (0, 85)])
+    carton = hull([(x, y, z) for x, y in outline for z in (0, 85)])
     return [(carton, label(checks("#f0c93c", "#d9862b", 6), "#fff7e0", "#7a3d14"))]
 
 
@@ -78,7 +82,7 @@ def car() -> list[Piece]:
 
 def toy_dog() -> list[Piece]:
     coat, cream, dark = dots("#d68a3c", "#b96c25", 4), plain("#f7ead2"), plain("#2b2019")
-    ears = [convex_hull([(12, y - 9, 112), (12, y + 9, 112), (28, y, 114), (16, y, 140)]) for y in (-14, 14)]
+    ears = [hull([(12, y - 9, 112), (12, y + 9, 112), (28, y, 114), (16, y, 140)]) for y in (-14, 14)]
     return [
         (turned((46, 0), (48, 18), (42, 48), (22, 88), squash=0.7, sections=24), coat),
         (ellipsoid((20, 0, 98), (28, 25, 24)), coat),

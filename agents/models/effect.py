@@ -100,9 +100,8 @@ class EffectModel(Model):
 
     def worth(self, actions: Array, measured: Array, candidates: Array) -> Array:
         repeats = trust.repeats(self.unit_actions(actions), measured, self.unit_actions(candidates))
-        return self._weight(repeats) / (
-            1 + self.tempering[1] * repeats
-        )  # a repeat also lowers the weight of those before
+        # A repeat also lowers the weight of the readings before it.
+        return self._weight(repeats) / (1 + self.tempering[1] * repeats)
 
     def _weight(self, repeats: Array) -> Array:
         temperature, discount = self.tempering

@@ -13,7 +13,7 @@ def informative_effects(effects: Array) -> Array:
     """The columns that remain after dropping constant ones and, one by one, smooth functions of the rest."""
     effects = np.unique(effects, axis=0)
     spread = effects.std(axis=0)
-    kept = list(np.flatnonzero(spread > 1e-12 * abs(effects).max(axis=0))) or [0]
+    kept = np.flatnonzero(spread > 1e-12 * abs(effects).max(axis=0)).tolist() or [0]
     standard = effects / np.where(spread > 0, spread, 1)
     while len(kept) > 1:
         errors = [_unexplained(standard[:, [k for k in kept if k != column]], standard[:, column]) for column in kept]

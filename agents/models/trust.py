@@ -38,8 +38,8 @@ def fit_tempering(
             odds = np.exp(TEMPERATURES[:, None, None] * totals)
             right = (odds * look_alikes[truth]).sum(axis=2) / odds.sum(axis=2)
             losses[:, column] -= np.log(right + 1e-6).mean(axis=1)
-    row, column = np.unravel_index(losses.argmin(), losses.shape)
-    return np.array([TEMPERATURES[row], least_discount + DISCOUNTS[column]])
+    best = np.unravel_index(losses.argmin(), losses.shape)
+    return np.array([TEMPERATURES[best[0]], least_discount + DISCOUNTS[best[1]]])
 
 
 def _rehearsals(labels: Array, actions: Array) -> Array:

@@ -100,13 +100,9 @@ def benchmark(
     splitter = Splitter(log, protocol or Protocol())
     chosen = None if effects is None else log.with_effects(effects).effect_names
     paper_policies = (MinEnt, Random)
-    everyone = tuple(dict.fromkeys((*paper_policies, *policies)))
-    for kind, base, members in (("policy", Agent, everyone), ("model", Model, (*models, *category_models))):
-        for member in members:
-            if not (isinstance(member, type) and issubclass(member, base)):
-                raise InputError(f"A {kind} must be a subclass of pushsense.agents.{base.__name__}, not {member!r}.")
-        if len({member.__name__ for member in members}) < len(set(members)):
-            raise InputError(f"Each {kind} needs a class name of its own, since results go by name.")
+    everyone: tuple[type[Agent], ...] = tuple(dict.fromkeys((*paper_policies, *policies)))
+    _require_subclasses("policy", Agent, everyone)
+    _require_subclasses("model", Model, (*models, *category_models))
     tracks = [Track(model, everyone, chosen) for model in dict.fromkeys(models) if objects]
     line = Track(PaperModel, paper_policies, chosen, one_dimensional=True)
     if tracks and PaperModel in models and _is_a_line(line, splitter):
@@ -130,6 +126,14 @@ def benchmark(
         merged = [NewcomerJob(track, splitter) for track in tracks if track.categories]
         study.newcomers = dict(zip((job.track.name for job in merged), pool.map(operator.call, merged), strict=True))
     return study
+
+
+def _require_subclasses(kind: str, base: type, members: Sequence[type]) -> None:
+    for member in members:
+        if not (isinstance(member, type) and issubclass(member, base)):
+            raise InputError(f"A {kind} must be a subclass of pushsense.agents.{base.__name__}, not {member!r}.")
+    if len({member.__name__ for member in members}) < len(set(members)):
+        raise InputError(f"Each {kind} needs a class name of its own, since results go by name.")
 
 
 def _is_a_line(track: Track, splitter: Splitter) -> bool:

@@ -65,7 +65,7 @@ class Deck:
         return self._rows[self._starts[labels, actions] + (uniform * self.counts[labels, actions]).astype(int)]
 
     def deal(self, labels: Array, pushes: int, reuse: bool, rng: np.random.Generator) -> Array:
-        """The rows (episodes, actions, pushes) that each episode gets the first, second, ... time it takes an action."""
+        """The rows (episodes, actions, pushes) that an episode gets the first, second, ... time it takes an action."""
         actions = np.arange(self.counts.shape[1])
         if reuse:
             return self.draw(labels[:, None, None], actions[:, None], rng.random((len(labels), len(actions), pushes)))

@@ -126,7 +126,7 @@ class PushLog:
     @property
     def measured(self) -> Array:
         """Which rows have a reading."""
-        return np.isfinite(self.effects).all(axis=1)
+        return np.asarray(np.isfinite(self.effects).all(axis=1))
 
     def with_effects(self, names: Sequence[str]) -> "PushLog":
         names = [names] if isinstance(names, str) else list(dict.fromkeys(names))

@@ -32,13 +32,14 @@ class MotionWatch:
         )
         self._pixels_per_metre = camera.fx / seen[2]
         reach = REACH * self._pixels_per_metre
-        self._window = camera.window(np.array([seen[:2] - reach, seen[:2] + reach, below[:2] + (0, 10)]), margin=0)
+        corners = [seen[:2] - reach, seen[:2] + reach, (below[0], below[1] + 10)]
+        self._window = camera.window(np.array(corners), margin=0)
         self._corner = np.array([self._window[1].start, self._window[0].start])
         colours = first.rgb(self._window)
         self._channel = cv2.meanStdDev(colours)[1].argmax()  # an object can match the table in brightness
         self._first = np.ascontiguousarray(colours[..., self._channel])
 
-        on_object = np.zeros((camera.height, camera.width), np.uint8)
+        on_object: Array = np.zeros((camera.height, camera.width), np.uint8)
         on_object[pixels[:, 1], pixels[:, 0]] = 1
         # Grown to take in the outline, and the lowest strip, which table removal took away.
         on_object = cv2.dilate(on_object[self._window], np.ones((9, 3)), anchor=(1, 7))
@@ -57,7 +58,7 @@ class MotionWatch:
         flow = cv2.calcOpticalFlowFarneback(
             self._first,
             np.where(finger, self._first, frame.rgb(self._window)[..., self._channel]),
-            None,  # type: ignore[arg-type]
+            None,
             pyr_scale=0.5,
             levels=0,
             winsize=7,

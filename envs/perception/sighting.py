@@ -42,13 +42,13 @@ def sight_object(frame: Frame, camera: Pinhole, layout: Layout) -> Sighting | No
 
     points, watched = _watched_points(frame, camera, layout, window)
     points[..., 2] = table.heights(points)
-    raised = np.flatnonzero(watched & (points[..., 2] > ABOVE_TABLE))
-    cloud = points.reshape(-1, 3).take(raised, axis=0)
+    on_object = np.flatnonzero(watched & (points[..., 2] > ABOVE_TABLE))
+    cloud = points.reshape(-1, 3).take(on_object, axis=0)
     groups = clusters(cloud, GAP)
     if not groups or len(groups[0]) < LEAST_POINTS:
         return None
     cloud = cloud.take(groups[0], axis=0)
-    rows, columns = np.divmod(raised[groups[0]], points.shape[1])
+    rows, columns = np.divmod(on_object[groups[0]], points.shape[1])
     rows, columns = rows + window[0].start, columns + window[1].start
     at_image_border = min(rows.min(), columns.min(), camera.height - 1 - rows.max(), camera.width - 1 - columns.max())
     at_area_border = not inside(cloud, np.add(layout.watched, (0.003, -0.003)).tolist()).all()

@@ -40,6 +40,7 @@ class PushTask(gym.Env[Observation, Any]):
         self._sequence = PushSequence(world, push)
         self._facing, self._images = facing, images
         self._object: str | None = None
+        self._just_placed = self._displaced = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

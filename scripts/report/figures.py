@@ -34,7 +34,7 @@ def learned_effects(study: Study) -> Figure:
     # One curve along the first action column for the lowest, and one for the highest, of the others.
     rests = np.unique(menu[:, 1:], axis=0) if menu.shape[1] > 1 else np.empty((1, 0))
     rests = rests[sorted({0, len(rests) - 1})]
-    along = np.linspace(*model.action_range[:, 0], 41)
+    along = np.linspace(model.action_range[0, 0], model.action_range[1, 0], 41)
     rows, columns = -(-len(names) // 4), 4 * len(effects)
     figure = Figure(figsize=(1.65 * columns + 0.5, 1.6 * rows + 0.9))
     blocks = figure.add_gridspec(1, len(effects), left=0.05, right=0.99, bottom=0.5 / figure.get_figheight())

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 from jinja2 import Environment, StrictUndefined
@@ -20,7 +20,7 @@ from pushsense.envs.files import replacing
 from . import category_figures, figures, tables
 from .results import moments, results, steps
 
-STYLE = {
+STYLE: dict[Any, Any] = {
     "font.size": 8,
     "text.parse_math": False,
     "svg.hashsalt": "pushsense",

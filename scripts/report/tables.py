@@ -24,7 +24,7 @@ def _cell(estimate: Estimate, push: int | None = None, signed: bool = False, per
     if np.isnan(value):
         return "not reached"
     factor = 100 if percent else 1
-    return f"{factor * value:{'+' * signed}.1f}" + f" ± {factor * margin:.1f}" * (not np.isnan(margin))
+    return f"{factor * value:{'+' * signed}z.1f}" + f" ± {factor * margin:.1f}" * (not np.isnan(margin))
 
 
 def _score_table(study: Study, rows: dict[str, dict[str, Estimate]], signed: bool) -> Table:

@@ -76,8 +76,8 @@ class View:
         pixels += [[camera.cy], [camera.cx]]
         low = np.maximum(pixels.min(axis=2), (top, left)).astype(int)
         high = np.minimum(pixels.max(axis=2) + 2, (bottom, right)).astype(int)
-        hit = np.flatnonzero((low < high).all(axis=1))
-        if not len(hit):
+        hit = np.flatnonzero((low < high).all(axis=1)).tolist()
+        if not hit:
             return [], (0, 0, 0, 0)
         covered = (*low[hit].min(axis=0).tolist(), *high[hit].max(axis=0).tolist())
-        return [(shown[i], seen_poses[i], LAMP @ poses[i, :3, :3]) for i in hit], covered  # type: ignore[return-value]
+        return [(shown[i], seen_poses[i], LAMP @ poses[i, :3, :3]) for i in hit], covered

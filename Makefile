@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: demo test lint bench figures
+
+demo: $(INSTALLED)
+	$(BIN)/pushsense demo
+
+test: $(INSTALLED)
+	$(BIN)/pytest -n auto --maxprocesses 4 -ra
+
+# mypy cannot follow an editable install, so it reads the checkout through a link named as the package.
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	view=$$(mktemp -d) && trap 'rm -r "$$view"' EXIT && ln -s "$(CURDIR)" "$$view/pushsense" && cd "$$view" && \
+	"$(CURDIR)/$(BIN)/mypy" --config-file pushsense/pyproject.toml --cache-dir "$(CURDIR)/.mypy_cache" \
+	$(addprefix pushsense/,agents assets envs examples scripts)
+
+bench: $(INSTALLED)
+	for script in tests/speed/time_*.py; do $(BIN)/python $$script || exit; done
+
+figures: $(INSTALLED)
+	for script in tests/figures/measure_*.py; do $(BIN)/python $$script || exit; done
+
+$(INSTALLED): setup.cfg constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@

@@ -1,0 +1,89 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from pushsense.agents import Belief, Beliefs, EffectModel, Ingredients
+
+
+def play(model, fresh, name, pushes, episodes=300):
+    """Beliefs after pushes that the model has never seen."""
+    rng, beliefs = np.random.default_rng(0), Beliefs(model, episodes)
+    for rows in rng.choice(np.flatnonzero(fresh.objects == name), (pushes, episodes)):
+        beliefs.update(fresh.actions[rows], fresh.effects[rows], fresh.measured[rows])
+    return beliefs.posterior
+
+
+def shifted(by):
+    return lambda x, rng: np.array([x + by, by * x]) + rng.standard_t(5, 2) * (1 + 0.5 * x)
+
+
+def slanted(sign):
+    return lambda _, rng: rng.normal() * np.array([1, sign]) + rng.normal(0, 0.2, 2)
+
+
+@pytest.mark.parametrize(
+    ("off", "objects"),
+    [
+        (
+            {"noise_by_action": False, "modes": False},
+            {"a": lambda x, rng: rng.normal(0, 5**x, 2), "b": lambda x, rng: rng.normal(0, 5**-x, 2)},
+        ),
+        ({"correlation": False, "modes": False}, {"a": slanted(1), "b": slanted(-1)}),
+        ({"modes": False}, {"a": lambda _, rng: rng.normal(rng.choice([-1, 1]), 0.1), "b": lambda _, r: r.normal()}),
+    ],
+)
+def test_it_tells_apart_objects_whose_means_are_equal(made_up_log, off, objects):
+    log, fresh = made_up_log(objects, 20), made_up_log(objects, 100, seed=1)
+    whole, without = (
+        np.mean([play(model, fresh, name, 4)[:, label] for label, name in enumerate(objects)])
+        for model in (EffectModel.fit(log), EffectModel.fit(log, ingredients=Ingredients(**off)))
+    )
+    assert whole > 0.85
+    assert without < 0.7
+
+
+def test_redundant_effects_are_not_counted_twice(model, made_up_log):
+    assert model.redundant_effects == ("translation_mm",)
+    log = made_up_log({"a": shifted(0), "b": shifted(1)})
+    repeated = replace(log, effects=np.c_[log.effects, 25.4 * log.effects[:, 0]], effect_names=("a", "b", "c"))
+    np.testing.assert_allclose(*(play(EffectModel.fit(each), each, "a", 3) for each in (log, repeated)), atol=1e-6)
+
+
+@pytest.mark.parametrize("repeats", [3, 300])
+def test_it_is_never_falsely_sure(made_up_log, repeats):
+    objects = {name: shifted(0.8 * number) for number, name in enumerate("abcd")}
+    model, fresh = EffectModel.fit(made_up_log(objects, repeats)), made_up_log(objects, 200, seed=1)
+    for pushes in (1, 4, 12):
+        posterior = np.array([play(model, fresh, name, pushes) for name in objects])
+        accuracy = np.mean(posterior.argmax(axis=2) == np.arange(4)[:, None])
+        assert posterior.max(axis=2).mean() - accuracy < 0.05
+    assert accuracy > (0.6 if repeats == 3 else 0.9)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_twins_stay_near_even_after_thirty_pushes(made_up_log, seed):
+    objects = {"a": shifted(0), "b": shifted(0), "c": shifted(4)}
+    posterior = play(EffectModel.fit(made_up_log(objects, seed=seed)), made_up_log(objects, 200, seed=9), "a", 30)
+    assert np.median(posterior[:, :2].sum(axis=1)) > 0.9
+    assert np.quantile(posterior[:, :2].max(axis=1), 0.95) < 0.6
+
+
+def test_an_object_that_it_never_met_is_unknown(made_up_log):
+    objects = {"a": shifted(0), "b": shifted(3), "new": shifted(-6)}
+    log, fresh = made_up_log(objects), made_up_log(objects, 100, seed=1)
+    model = EffectModel.fit(log[log.objects != "new"])
+    flagged = {name: np.mean(play(model, fresh, name, 8).argmax(axis=1) == 2) for name in objects}
+    assert flagged["new"] > 0.95
+    assert max(flagged["a"], flagged["b"]) < 0.05
+
+
+def test_one_wild_reading_does_not_flip_a_settled_belief(model, log):
+    own, other = log[log.objects == "box-brown"], log[log.objects == "ball-red"]
+    for wild in (other.effects[1], np.full(4, 1e12), np.zeros(4)):
+        belief = Belief(model)
+        for row in range(8):
+            belief.update(own.actions[[row]], own.effects[[row]], own.measured[[row]])
+        belief.update(other.actions[[1]], wild[None], np.array([True]))
+        assert belief.best == "box-brown"
+        assert belief.confidence > 0.9

@@ -1,0 +1,108 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from pushsense.agents import EffectModel, PaperModel, Protocol, Random, benchmark
+from pushsense.agents.study.protocol import Splitter
+from pushsense.envs import InputError, PushLog
+
+OVERLAPPING = {name: lambda x, rng, k=k: rng.normal(0.7 * k * (x + 1), 1) for k, name in enumerate("abc")}
+
+
+def study_of(log, models=(PaperModel,), policies=(), live=False, **protocol):
+    protocol = Protocol(**{"shuffles": 1, "resamples": 0} | protocol)
+    return benchmark(log, protocol, models=models, policies=policies, categories=False, live=live, workers=1)
+
+
+def test_the_default_protocol_is_the_papers():
+    protocol = Protocol()
+    assert (protocol.folds, protocol.shuffles, protocol.sequences, protocol.reuse) == (2, 10, 25, True)
+
+
+@pytest.mark.parametrize("group", [None, "Episode"])
+def test_no_push_or_group_is_on_both_sides_of_a_split(log, group):
+    splitter = Splitter(log, Protocol(group=group))
+    units = log.extra["episode"] if group else np.arange(len(log))
+    for run in splitter.runs:
+        for fold in splitter.folds(run):
+            assert not set(units[fold.train]) & set(units[fold.test])
+            assert len(fold.train) == len(fold.test) == 800
+
+
+def test_a_policy_is_built_afresh_from_the_training_half_alone(made_up_log):
+    log, given = made_up_log(OVERLAPPING), []
+
+    class Nosy(Random):
+        def __init__(self, model, env, **options):
+            super().__init__(model, env, **options)
+            given.append(set(env.unwrapped.row_effects[:-1, 0]))
+
+    rows = study_of(log, policies=[Nosy])["PaperModel / Nosy"].episodes.row.reshape(2, -1)
+    assert len(given) == 2
+    for training, tested in zip(given, rows, strict=True):
+        assert len(training) == 75
+        assert not training & set(log.effects[tested, 0])
+
+
+def test_policies_meet_the_same_draws(made_up_log):
+    first, second = (arm.episodes for arm in study_of(made_up_log(OVERLAPPING)).arms)
+    same_action = first.action[:, 0] == second.action[:, 0]
+    assert same_action.sum() > 10
+    np.testing.assert_array_equal(first.row[same_action, 0], second.row[same_action, 0])
+
+
+def test_without_reuse_no_episode_meets_a_row_twice(made_up_log):
+    log = made_up_log(OVERLAPPING)
+    for reuse in (True, False):
+        rows = study_of(log, reuse=reuse)["PaperModel / MinEnt"].episodes.row
+        assert all(len(set(episode)) == 12 for episode in rows) != reuse
+        assert rows.min() >= 0
+
+
+def test_a_run_that_never_gets_there_counts_as_not_reached(made_up_log):
+    log = made_up_log(dict.fromkeys("abc", lambda _, rng: rng.normal()), 100)
+    scores = study_of(log, pushes=2, confidence=0.99)["PaperModel / MinEnt"].scores
+    assert (scores["reached"].value, scores["pushes_at_least"].value) == (0, 3)
+    assert np.isnan(scores["right_when_reached"].value)
+
+
+def test_intervals_cover_what_other_logs_of_the_same_objects_give(made_up_log):
+    logs = [made_up_log(OVERLAPPING, 8, seed) for seed in range(40)]
+    studies = [study_of(log, pushes=4, shuffles=4, resamples=10, sequences=25) for log in logs]
+    pair = ("PaperModel / MinEnt", "PaperModel / Random")
+    for estimates in ([s[pair[0]].scores for s in studies], [s.comparisons[pair] for s in studies]):
+        values, margins = (np.array([getattr(e["accuracy"], part) for e in estimates]) for part in ("value", "margin"))
+        assert np.mean(abs(values - values.mean(axis=0)) <= margins) >= 0.9
+        assert margins.mean() < 4.5 * values.std(axis=0).mean()
+
+
+def test_actions_that_never_repeat_are_studied_in_bins(made_up_log):
+    log = made_up_log(OVERLAPPING, 20)
+    log = replace(log, actions=log.actions + np.random.default_rng(0).uniform(-0.25, 0.25, log.actions.shape))
+    for arm in study_of(log, models=[PaperModel, EffectModel]).arms:
+        assert arm.scores["accuracy"].value[-1] > 0.7
+
+
+def test_too_few_pushes_are_named(made_up_log):
+    with pytest.raises(InputError, match="'c' has 2 pushes"):
+        study_of(made_up_log(OVERLAPPING)[:102])
+
+
+def test_a_live_study_tests_in_the_simulator(log):
+    study = study_of(log[np.isin(log.objects, ["ball-red", "box-tea"])], live=True, sequences=2, pushes=2)
+    episodes = study["PaperModel / MinEnt"].episodes
+    assert episodes.right[:, -1].tolist() == [True] * 4
+    assert (episodes.row == -1).all()
+
+
+@pytest.mark.parametrize(("name", "reference"), [("any-angle", (0.52, 0.48)), ("square-on", (0.77, 0.81))])
+def test_on_real_pushes_the_baseline_holds_and_the_default_model_beats_it(data, name, reference):
+    log = PushLog.read(data / "mit-push" / f"{name}.csv")
+    study = study_of(log, models=[PaperModel, EffectModel], reuse=False, shuffles=1 if len(log) > 5000 else 3)
+    paper = [study[f"PaperModel / {policy}"].scores["accuracy"].value[-1] for policy in ("Random", "MinEnt")]
+    ours = study["EffectModel / MinEnt"].scores
+    assert paper == pytest.approx(reference, abs=0.08)
+    assert ours["accuracy"].value[2] >= max(paper)
+    assert 1 - ours["accuracy"].value[-1] <= (1 - max(paper)) / 3
+    assert ours["overconfidence"].value.max() <= 0.05

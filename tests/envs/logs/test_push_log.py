@@ -1,0 +1,101 @@
+import csv
+import unicodedata
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pushsense.envs import InputError, PushLog
+from pushsense.envs.logs.gaps import gaps
+
+CLEAN = "object,action_x,effect_mm,day\ncafé,-0.5,1.25,mon\nthé,1,-20.5,tue\nthé,1,,tue\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, encoding="utf-8", **options):
+        (tmp_path / "log.csv").write_bytes(text.encode(encoding))
+        return PushLog.read(tmp_path / "log.csv", **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "\t"),
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\n\n,,,\n"),
+        "Pushes of the object, Monday\n\n" + CLEAN,
+        CLEAN.replace("object,action_x,effect_mm", " Object , Action X,EFFECT_mm "),
+        CLEAN.replace(",", ", ").replace("-", "\N{MINUS SIGN}"),
+        CLEAN.replace(",,", ",NaN,").replace("\n", ",,\n"),
+        unicodedata.normalize("NFD", CLEAN),
+    ],
+)
+def test_a_log_reads_the_same_however_it_was_saved(read, text):
+    log = read(text)
+    assert log.objects.tolist() == ["café", "thé", "thé"]
+    assert (log.action_names, log.effect_names) == (("x",), ("mm",))
+    np.testing.assert_array_equal(np.hstack([log.actions, log.effects]), [[-0.5, 1.25], [1, -20.5], [1, np.nan]])
+    assert log.extra["day"].tolist() == ["mon", "tue", "tue"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("title\n" + CLEAN.replace("-20.5", "2o"), "line 4, column effect_mm: '2o' is not a number"),
+        (CLEAN.replace("-20.5", "inf"), "line 3, column effect_mm"),
+        (CLEAN.replace("-20.5", '"1,250"'), "line 3, column effect_mm: the comma"),
+        (CLEAN.replace("-0.5", ""), "line 2, column action_x: the cell is empty"),
+        (CLEAN.replace("café", ""), "line 2, column object"),
+        (CLEAN.replace("café", "THÉ"), "only in capitals"),
+        (CLEAN.replace("mon", "mon,7"), "line 2: 5 cells"),
+        (CLEAN.replace("day", "effect_mm"), "appears twice"),
+        (CLEAN.replace("effect_", ""), "--column"),
+        (CLEAN.replace("object", "item"), "no header with a column named 'object'"),
+        (CLEAN.splitlines()[0], "no rows"),
+        ("", "no header"),
+        ("object,action_x,effect_y,setting_length_m\na,1,1,0.05\na,1,1,0.04", "line 3.*one kind of push"),
+    ],
+)
+def test_a_bad_log_names_its_cause(read, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)
+
+
+def test_another_encoding_is_named(read):
+    with pytest.raises(InputError, match="not UTF-8"):
+        read(CLEAN, "cp1252")
+
+
+def test_a_labs_own_columns_can_be_mapped(read):
+    columns = {"Item": "object", "Offset (mm)": "action_x", "turn": "effect_turn"}
+    log = read("Item;Offset (mm);Turn\ncup;2,5;3", columns=columns)
+    assert (log.classes, log.actions.item(), log.effect_names) == (("cup",), 2.5, ("turn",))
+    with pytest.raises(InputError, match="no column 'turn'"):
+        read("Item;Offset (mm);effect_a\ncup;2,5;3", columns=columns)
+
+
+@given(
+    st.text("ab =+-@',;\"é1", min_size=1).filter(lambda name: name == name.strip()),
+    st.lists(st.floats(-1e9, 1e9), min_size=2, max_size=2),
+)
+def test_what_is_written_reads_back_and_is_never_a_formula(tmp_path_factory, name, numbers):
+    path = tmp_path_factory.mktemp("log") / "log.csv"
+    PushLog([name], [numbers[:1]], [numbers[1:]], ("x",), ("y",), {"note": np.array(["=1+1"])}).write(path)
+    log = PushLog.read(path)
+    assert (log.objects[0], log.actions.item(), log.effects.item(), log.extra["note"][0]) == (name, *numbers, "=1+1")
+    row = list(csv.reader(path.read_text().splitlines()))[1]
+    assert not row[0].startswith(("=", "+", "@"))
+    assert row[-1] == "'=1+1"
+
+
+def test_what_a_log_lacks_is_named(read):
+    notes = " ".join(gaps(read(CLEAN + "café,-0.5,2,mon\nthé,-0.5,2,mon\n")))
+    assert "1 of 5 pushes gave no reading" in notes
+    assert "Few readings of café (2), thé (2)" in notes
+    assert "No reading of café at [1.0]" in notes

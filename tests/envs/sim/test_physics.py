@@ -1,0 +1,80 @@
+import gymnasium as gym
+import numpy as np
+import psutil
+import pytest
+
+from pushsense.envs.catalogue import read_catalogue
+from pushsense.envs.robot.paths import TICK
+from pushsense.envs.sim.body import load_body
+from pushsense.envs.sim.bullet import Bullet
+from pushsense.envs.sim.tabletop import GRAVITY, Tabletop, Variation
+
+CATALOGUE = read_catalogue()
+BALLS = [name for name in CATALOGUE if name.startswith("ball")]
+
+
+def set_down(name, **variation):
+    tabletop = Tabletop(Bullet(), load_body(CATALOGUE[name]), Variation(**variation))
+    tabletop.place(0, 0, 0)
+    run(tabletop, 0.2)
+    return tabletop
+
+
+def run(tabletop, seconds):
+    for _ in range(round(seconds / TICK)):
+        tabletop.bullet.stepSimulation()
+    return tabletop.pose()[:3, 3]
+
+
+@pytest.mark.parametrize("name", CATALOGUE)
+def test_an_object_rests_with_the_mass_and_inertia_that_it_was_given(name):
+    tabletop, spec = set_down(name, mass=1.5), CATALOGUE[name]
+    assert run(tabletop, 2) == pytest.approx([0, 0, tabletop.body.half_height], abs=1e-4)
+    mass, _, inertia = tabletop.bullet.getDynamicsInfo(tabletop.id, -1)[:3]
+    assert mass == pytest.approx(1.5 * spec.mass)
+    assert sorted(inertia) == pytest.approx(np.linalg.eigvalsh(mass * tabletop.body.inertia), rel=1e-3)
+    centre = tabletop.bullet.getBasePositionAndOrientation(tabletop.id)[0]
+    assert centre[2] == pytest.approx(spec.centre_of_mass[2], abs=1e-4)
+
+
+def test_a_box_slides_as_far_as_its_friction_says():
+    tabletop = set_down("box-blue")
+    tabletop.bullet.resetBaseVelocity(tabletop.id, (1, 0, 0))
+    assert run(tabletop, 1)[0] == pytest.approx(1 / (2 * CATALOGUE["box-blue"].friction * GRAVITY), rel=0.02)
+
+
+@pytest.mark.parametrize("name", BALLS)
+def test_a_ball_rolls_straight_and_equally_far_in_every_direction(name):
+    def roll(degrees, speed):
+        tabletop, angle = set_down(name), np.radians(degrees)
+        ahead, left = np.array([(np.cos(angle), np.sin(angle), 0), (-np.sin(angle), np.cos(angle), 0)])
+        tabletop.bullet.resetBaseVelocity(tabletop.id, speed * ahead, speed / tabletop.body.half_height * left)
+        end = run(tabletop, 4)
+        assert tabletop.is_still()
+        assert abs(end @ left) < 0.02 * end @ ahead
+        return end @ ahead
+
+    distance = roll(0, 0.2)
+    assert [roll(30, 0.2), roll(45, 0.2), 4 * roll(0, 0.1)] == pytest.approx([distance] * 3, rel=0.04)
+
+
+def test_a_mug_is_not_its_convex_hull():
+    tabletop = set_down("cyl-mugbrown")
+    # Both rays come down through the hull: one beside the handle, and one onto it.
+    beside, onto = (tabletop.bullet.rayTest((0.032, y, 0.2), (0.032, y, 0.01))[0][0] for y in (0.014, 0))
+    assert (beside, onto) == (-1, tabletop.id)
+
+
+def test_memory_levels_off(env):
+    def grown_by(work, times):
+        before = psutil.Process().memory_info().rss
+        for seed in range(times):
+            work(seed)
+        return psutil.Process().memory_info().rss - before
+
+    def make_and_close(seed):
+        with gym.make("pushsense/Push-v0") as another:
+            another.reset(seed=seed)
+
+    for work, times in ((lambda seed: env.reset(seed=seed), 80), (make_and_close, 15)):
+        assert min(grown_by(work, times) for _ in range(3)) < 5e6
