@@ -2,6 +2,7 @@
 
 from .active import explore_actively
 from .belief import Belief, Beliefs
+from .models.adaptation import SimulationFit
 from .models.density import Ingredients
 from .models.effect import EffectModel
 from .models.model import Model
@@ -27,6 +28,7 @@ __all__ = [
     "PaperModel",
     "Protocol",
     "Random",
+    "SimulationFit",
     "Study",
     "benchmark",
     "categorize",

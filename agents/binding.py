@@ -7,7 +7,7 @@ import numpy as np
 
 from ..envs import InputError
 from ..envs.arrays import Array
-from .models.model import Model
+from .models.model import Model, require_same_push
 
 GRID = (17, 3)  # candidates along a continuous action's first column, and along each of the others
 
@@ -28,7 +28,7 @@ class Binding:
             raise InputError(f"The model's actions are {model.action_names}, but the env's are {base.action_names}.")
         if missing := [name for name in model.effect_names if name not in base.effect_names]:
             raise InputError(f"The model needs the effect {missing[0]!r}. The env has: {', '.join(base.effect_names)}.")
-        _require_same_push(model.settings, getattr(base, "settings", {}))
+        require_same_push(model.settings, getattr(base, "settings", {}), "env")
         self._model = model
         self._actions = [base.action_names.index(name) for name in model.action_names]
         self._effects = [base.effect_names.index(name) for name in model.effect_names]
@@ -56,15 +56,4 @@ class Binding:
             raise InputError(
                 f"The env offers {self._model.action_names[column]} = {actions[row, column]:g}, but the model was "
                 f"trained on {low[column]:g} to {high[column]:g}. Train on a log that covers the env's actions."
-            )
-
-
-def _require_same_push(trained: dict[str, float], offered: dict[str, float]) -> None:
-    if not offered:  # a bare log records no settings
-        return
-    for name, value in trained.items():
-        if not np.isclose(offered.get(name, 0), value, rtol=1e-3):
-            raise InputError(
-                f"The model was trained with {name} = {value:g}, but the env has {offered.get(name, 0):g}. "
-                "Make the env with the same settings, or collect a log with the env's."
             )

@@ -1,9 +1,11 @@
 """The push task and its logs. Importing this package registers the Gymnasium ids."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
 
+from .catalogue import ObjectSpec
 from .errors import InputError, PushsenseError
 from .logs.collect import collect
 from .logs.push_log import PushLog
@@ -11,8 +13,13 @@ from .task.spaces import EPISODE_PUSHES
 
 if TYPE_CHECKING:
     from .sim.env import PushEnv
+    from .sim.line_push import push_along
+    from .sim.randomization import Randomization
 
-__all__ = ["InputError", "PushEnv", "PushLog", "PushsenseError", "collect"]
+__all__ = ["InputError", "ObjectSpec", "PushEnv", "PushLog", "PushsenseError", "Randomization", "collect", "push_along"]
+
+# Loaded on demand, so that everything else works without PyBullet.
+_SIMULATOR = {"PushEnv": ".sim.env", "push_along": ".sim.line_push", "Randomization": ".sim.randomization"}
 
 gym.register("pushsense/Push-v0", "pushsense.envs.sim.env:PushEnv", max_episode_steps=EPISODE_PUSHES)
 gym.register(
@@ -24,8 +31,6 @@ gym.register(
 
 
 def __getattr__(name: str) -> Any:
-    if name == "PushEnv":  # loaded on demand, so that everything else works without PyBullet
-        from .sim.env import PushEnv
-
-        return PushEnv
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in _SIMULATOR:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_SIMULATOR[name], __name__), name)

@@ -3,9 +3,14 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from ..assets import CATALOGUE
+from .arrays import Array
 from .errors import InputError, require_known
 from .records import as_vector, from_table, read_toml, require_between
+
+UP_AXES = {"x": (1, 0, 0), "y": (0, 1, 0), "z": (0, 0, 1), "-x": (-1, 0, 0), "-y": (0, -1, 0), "-z": (0, 0, -1)}
 
 
 @dataclass(frozen=True)
@@ -13,8 +18,10 @@ class ObjectSpec:
     mesh: str
     mass: float
     friction: float = 0.35  # against the table
-    centre_of_mass: tuple[float, ...] | None = None  # in the mesh's frame
-    collision: str = "hull"
+    centre_of_mass: tuple[float, ...] | None = None  # in the mesh's frame and units
+    collision: str = "auto"
+    scale: float = 1.0  # from the mesh's units to metres
+    up: str | None = None  # the mesh's axis that points up as it stands
     rolling_resistance: float = 0.02  # of a sphere
 
     def __post_init__(self) -> None:
@@ -23,9 +30,15 @@ class ObjectSpec:
         require_between("mass", self.mass, 0.001, 14, "kg")
         require_between("friction", self.friction, 0.05, 1.5)
         require_between("rolling_resistance", self.rolling_resistance, 0.005, 0.2)
-        require_known("collision shape", [self.collision], ("sphere", "hull", "parts"))
+        require_known("collision shape", [self.collision], ("auto", "sphere", "hull", "parts"))
+        require_between("scale", self.scale, 1e-6, 1000)
+        require_known("up axis", [self.up or "z"], UP_AXES)
         if self.centre_of_mass is not None:
             object.__setattr__(self, "centre_of_mass", tuple(as_vector("centre_of_mass", self.centre_of_mass, 3)))
+
+    @property
+    def centre_of_mass_in_metres(self) -> Array | None:
+        return None if self.centre_of_mass is None else self.scale * np.array(self.centre_of_mass)
 
 
 def read_catalogue(path: str | Path | None = None) -> dict[str, ObjectSpec]:

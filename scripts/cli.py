@@ -10,10 +10,11 @@ from .collect import collect
 from .demo import demo
 from .fit import fit
 from .identify import identify
+from .segment import segment
 
 
 @click.group(
-    commands=[demo, collect, fit, identify, benchmark, categorize],
+    commands=[demo, collect, fit, identify, benchmark, categorize, segment],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 100},
 )
 @click.version_option(package_name="pushsense")

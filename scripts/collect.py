@@ -22,6 +22,7 @@ from . import options
     metavar="KEY=VALUE",
     help="A push setting, as in length=0.04.",
 )
+@click.option("--randomize", is_flag=True, help="Vary physics and camera widely, for a model meant for a real arm.")
 @options.seed
 @options.workers
 def collect(out: Path, active: bool, **arguments: Any) -> None:

@@ -1,6 +1,7 @@
 """`pushsense fit`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -11,7 +12,10 @@ from . import options
 @options.log
 @click.option("--out", type=options.FILE, default="model.npz", help="Where to save the model.")
 @click.option("--model", type=click.Choice(["effect", "paper"]), default="effect", help="Ours, or the paper's.")
-def fit(log_file: Path | None, columns: dict[str, str], effects: tuple[str, ...], out: Path, model: str) -> None:
+@click.option("--prior", type=options.FILE, metavar="SIM", help="A simulated log or its model, to adapt to LOG.")
+def fit(
+    log_file: Path | None, columns: dict[str, str], effects: tuple[str, ...], out: Path, model: str, prior: Path | None
+) -> None:
     """Train a model on the push log LOG, or on the built-in one, and save it."""
     from tqdm import tqdm
 
@@ -20,10 +24,27 @@ def fit(log_file: Path | None, columns: dict[str, str], effects: tuple[str, ...]
             f"{out} looks like a push log. Save the model under another name, such as model.npz."
         )
     log = options.read_log(log_file, columns)
+    adapting = (
+        {} if prior is None else {"prior": read_prior(prior, log.with_effects(effects or log.effect_names), model)}
+    )
     with tqdm(total=len(log), unit="push", desc="Fitting", leave=False, disable=None) as bar:
-        fitted = options.find_class("model", model).fit(log, effects or None)
+        fitted = options.find_class("model", model).fit(log, effects or None, **adapting)
         bar.update(len(log))
     fitted.save(out)
     click.echo(f"{out}: {type(fitted).__name__} of {len(fitted.classes)} objects, from {log.measured.sum()} pushes.")
     if redundant := getattr(fitted, "redundant_effects", ()):
         click.echo(f"Not counted, as it follows from the other effects: {', '.join(redundant)}.")
+
+
+def read_prior(path: Path, real: Any, kind: str) -> Any:
+    """The simulation's model, after saying how well it fits the real log."""
+    from pushsense.agents import EffectModel, Model, SimulationFit
+    from pushsense.envs import PushLog
+
+    prior = Model.load(path) if path.suffix.lower() == ".npz" else PushLog.read(path)
+    if kind != "effect" or not isinstance(prior, EffectModel | PushLog):
+        raise click.ClickException("Only an EffectModel can be adapted. Leave out --model paper, here and for SIM.")
+    log = prior.training_log if isinstance(prior, EffectModel) else prior
+    simulated = EffectModel.fit(log, [name for name in log.effect_names if name in real.effect_names])
+    click.echo(SimulationFit.of(simulated, real))
+    return simulated

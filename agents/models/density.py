@@ -17,6 +17,7 @@ from . import student
 from .trend import Trends, cell_inputs
 
 LIKENESS = 0.8  # actions are alike if their mean effects differ by about this many noise deviations
+ACTION_WEIGHTS = (1, 2.5, 6)  # in that likeness, of the actions themselves; more where noise changes on its own
 NEIGHBOURS = 12
 WIDTHS = np.array([0.75, 0.4, 0.15, 1.6])  # of a neighbourhood's spread; the last is the blur of an unknown object
 MOST_BUMPS = 1000  # for one class
@@ -58,6 +59,16 @@ class ClassDensity:
         self._products = np.zeros((len(self._places), size, size))
         np.add.at(self._products, self._place_of, fresh[:, :, None] * fresh[:, None])
         self._effects, self.centres = effects, residuals
+        self._action_weight = max(ACTION_WEIGHTS, key=lambda weight: self._score(weight, fresh / self._spread))
+
+    def _score(self, action_weight: float, standard: Array) -> float:
+        """How well the other pushes predict each one's spread, less a charge that keeps the smoother choice in doubt."""
+        size = standard.shape[1]
+        places = np.hstack([self._places[:, :size], action_weight * self._places[:, size:]])
+        likeness = np.exp(-cdist(places, places, "sqeuclidean") / (2 * LIKENESS**2))
+        sums = (likeness @ np.einsum("nii->ni", self._products) / self._spread**2)[self._place_of] - standard**2
+        variances = (sums.clip(0) + 0.3) / ((likeness @ self._counts)[self._place_of, None] - 0.7)
+        return -(np.log(variances) / 2 + 3 * np.log1p(standard**2 / variances / 4)).sum() - 3 * np.log(action_weight)
 
     def place_bumps(self) -> None:
         effects, size = self._effects, self._effects.shape[1]
@@ -115,7 +126,8 @@ class ClassDensity:
 
     def _likeness(self, actions: Array, mean: Array) -> tuple[Array, Array]:
         """How alike each action is to each trained one, relative to the likest, and how alike that one is."""
-        distances = cdist(np.hstack([mean / self._spread, actions]), self._places, "sqeuclidean") / (2 * LIKENESS**2)
+        weights = np.repeat([1, self._action_weight**2], [mean.shape[1], actions.shape[1]]) / (2 * LIKENESS**2)
+        distances = cdist(np.hstack([mean / self._spread, actions]), self._places, "sqeuclidean", w=weights)
         least = distances.min(axis=1, keepdims=True)
         return np.exp(least - distances), np.exp(-least)
 

@@ -10,6 +10,7 @@ import numpy as np
 from ...envs import InputError, PushLog
 from ...envs.arrays import Array
 from . import student, trust
+from .adaptation import aligned, blend
 from .density import WIDTHS, Densities, Forecast, Ingredients, bump
 from .model import Model
 from .redundancy import informative_effects
@@ -43,12 +44,14 @@ class EffectModel(Model):
     )
     log_parameters: Array
 
-    def __init__(self, log: PushLog, ingredients: Ingredients) -> None:
+    def __init__(self, log: PushLog, ingredients: Ingredients, judges: Array | None = None) -> None:
+        """`judges` marks the rows that cross-validation may score; all by default."""
         super().__init__(log)
         if len(log.effect_names) > MOST_EFFECTS:
             raise InputError(
                 f"The log has {len(log.effect_names)} effects, over the limit of {MOST_EFFECTS}. Choose some."
             )
+        judges = (log.measured if judges is None else judges)[log.measured]
         log = log[log.measured]
         self.labels, self.actions, self.effects = log.labels, self.unit_actions(log.actions), log.effects
         self.switches = np.array(astuple(ingredients))
@@ -56,12 +59,34 @@ class EffectModel(Model):
         self.log_parameters = self._densities.trends.log_parameters
         self.shares = np.full((len(self.classes), PARTS), 1 / PARTS)
         self.look_alikes, self.tempering = np.eye(len(self.classes)), np.array([1.0, 0.0])
-        self._cross_validate()
+        self._cross_validate(judges)
 
     @classmethod
-    def fit(cls, log: PushLog, effects: Sequence[str] | None = None, ingredients: Ingredients | None = None) -> Self:
-        """`effects` defaults to all. Those that restate others are found and left out of the likelihood."""
-        return cls(log if effects is None else log.with_effects(effects), ingredients or Ingredients())
+    def fit(
+        cls,
+        log: PushLog,
+        effects: Sequence[str] | None = None,
+        ingredients: Ingredients | None = None,
+        prior: "EffectModel | PushLog | None" = None,
+    ) -> Self:
+        """`effects` defaults to all. Those that restate others are found and left out of the likelihood.
+
+        A `prior` from simulation is adapted to the log, of which one push for each object and action is enough.
+        """
+        log, ingredients = log if effects is None else log.with_effects(effects), ingredients or Ingredients()
+        if prior is None:
+            return cls(log, ingredients)
+        simulated = prior.training_log if isinstance(prior, EffectModel) else prior[prior.measured]
+        simulated = simulated.with_effects([name for name in simulated.effect_names if name in log.effect_names])
+        simulated = simulated.with_effects([simulated.effect_names[i] for i in informative_effects(simulated.effects)])
+        blended, is_real = blend(simulated, aligned(log, simulated))
+        return cls(blended, ingredients, is_real)
+
+    @property
+    def training_log(self) -> PushLog:
+        low, high = self.action_range
+        objects, actions = np.array(self.classes)[self.labels], (low + self.actions * (high - low)).round(12)
+        return PushLog(objects, actions, self.effects, self.action_names, self.effect_names, settings=self.settings)
 
     @property
     def redundant_effects(self) -> tuple[str, ...]:
@@ -154,8 +179,8 @@ class EffectModel(Model):
         slip = SLIP * self._ingredients.heavy_tails
         return (1 - slip) * known + slip * anything, (1 - UNKNOWN_SLIP) * parts[:, -1] + UNKNOWN_SLIP * anything
 
-    def _cross_validate(self) -> None:
-        folds, scored = _deal_folds(self.labels, self.actions, self.effects)
+    def _cross_validate(self, judges: Array) -> None:
+        folds, scored = _deal_folds(self.labels, self.actions, self.effects, judges)
         if not scored.any():
             self.tempering = np.array([trust.TEMPERATURES[0], trust.DISCOUNTS[-1]])
             return
@@ -175,7 +200,7 @@ class EffectModel(Model):
             held_out = np.log(self._combine(parts, points)[0].T + 1e-300)
             self.look_alikes = trust.find_look_alikes(labels, held_out)
             # Few pushes for each action leave an error that rehearsals are too short to show.
-            least = SHARED_ERROR + 0.5 * min(len(np.unique(actions, axis=0)), 10) * len(self.classes) / len(self.labels)
+            least = SHARED_ERROR + 0.5 * min(len(np.unique(actions, axis=0)), 10) * len(self.classes) / judges.sum()
             self.tempering = trust.fit_tempering(labels, actions, held_out, self.look_alikes, least)
 
 
@@ -187,7 +212,7 @@ def _group(actions: Array) -> tuple[Array, list[Array]]:
     return distinct, np.split(np.argsort(index, kind="stable"), np.cumsum(np.bincount(index)))[:-1]
 
 
-def _deal_folds(labels: Array, actions: Array, effects: Array) -> tuple[Array, Array]:
+def _deal_folds(labels: Array, actions: Array, effects: Array, judges: Array) -> tuple[Array, Array]:
     """Each row's fold, spread evenly over classes and actions, and which rows are scored.
 
     Copies of a row share its fold. A class with one row keeps it in every fold.
@@ -204,6 +229,7 @@ def _deal_folds(labels: Array, actions: Array, effects: Array) -> tuple[Array, A
         if len(rows) == 1:
             folds[rows] = -1
         else:
+            rows = rows[judges[first[rows]]]
             scored[first[rows[np.argsort(draws[rows])[:MOST_HELD_OUT]]]] = True
     return folds[copy_of], scored
 

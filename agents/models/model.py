@@ -118,3 +118,14 @@ class Model(ABC):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({len(self.classes)} classes, {self.action_names} -> {self.effect_names})"
+
+
+def require_same_push(trained: dict[str, float], offered: dict[str, float], owner: str) -> None:
+    if not offered:  # a bare log records no settings
+        return
+    for name, value in trained.items():
+        if not np.isclose(offered.get(name, 0), value, rtol=1e-3):
+            raise InputError(
+                f"The model was trained with {name} = {value:g}, but the {owner} has {offered.get(name, 0):g}. "
+                f"Use the same settings for both, or collect a training log with the {owner}'s."
+            )

@@ -100,6 +100,7 @@ def run_episode(episode: Episode) -> PushLog:
         "push": range(1, count + 1),
         "failure": [info["failure"] for info in infos],
         "env": [ENV_ID] * count,
+        **({"randomize": [json.dumps(wide)] * count} if (wide := episode.env_options.get("randomize")) else {}),
         "run": [episode.run] * count,
     }
     return PushLog(
@@ -128,7 +129,7 @@ def shared_env(options: Mapping[str, Any]) -> Any:
 
 def _changed(env_options: Mapping[str, Any]) -> str:
     """The options that differ from the env's defaults, apart from the catalogue's place."""
-    defaults = {"facing": False, "push": None, "noise": 1.0, "camera_lag": 0.0}
+    defaults = {"facing": False, "push": None, "noise": 1.0, "camera_lag": 0.0, "randomize": False}
     changed = {k: v for k, v in env_options.items() if k != "objects" and v != defaults.get(k) and v != {}}
     return json.dumps(changed, sort_keys=True)
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from ..arrays import Array
 
-TRIALS = 96
+TRIALS, THOROUGH_TRIALS = 96, 2000  # the second finds a plane that holds a seventh of the points
 SCORED_POINTS = 400
 # Drawn once, so that the same cloud always gives the same plane.
-_DRAWS = np.random.default_rng(0).random((TRIALS, 3))
+_DRAWS = np.random.default_rng(0).random((THOROUGH_TRIALS, 3))
 _SAMPLE = np.random.default_rng(1).random(SCORED_POINTS)
 
 
@@ -36,9 +36,9 @@ def least_squares_plane(points: Array, support: float = 1.0) -> Plane:
     return Plane(normal, float(centre @ normal), support)
 
 
-def fit_plane(points: Array, tolerance: float) -> Plane:
+def fit_plane(points: Array, tolerance: float, thorough: bool = False) -> Plane:
     """The plane with the most points within `tolerance`, refitted to those points."""
-    corners = points[(_DRAWS[:, : points.shape[1]] * len(points)).astype(int)]
+    corners = points[(_DRAWS[: THOROUGH_TRIALS if thorough else TRIALS, : points.shape[1]] * len(points)).astype(int)]
     edges = corners[:, 1:] - corners[:, :1]
     normals = np.cross(edges[:, 0], edges[:, 1]) if points.shape[1] == 3 else edges[:, 0, ::-1] * (1, -1)
     with np.errstate(invalid="ignore"):  # a degenerate draw becomes NaN and gets no votes
@@ -47,7 +47,7 @@ def fit_plane(points: Array, tolerance: float) -> Plane:
     scored = points[(_SAMPLE * len(points)).astype(int)]
     best = (abs(normals @ scored.T - offsets[:, None]) < tolerance).sum(axis=1).argmax()
     plane = Plane(normals[best], offsets[best], 0.0)
-    for _ in range(2):
+    for _ in range(8 if thorough else 2):
         on_plane = points.compress(abs(plane.heights(points)) < tolerance, axis=0)
         if len(on_plane) < 3:
             break

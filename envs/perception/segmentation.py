@@ -1,4 +1,4 @@
-"""Objects on a table: remove the dominant plane, and cluster what stands on it."""
+"""The two steps that the env and `segment` share: finding the table, and clustering what stands on it."""
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -12,8 +12,8 @@ TABLE_TOLERANCE = 0.006
 ABOVE_TABLE = 0.008  # lower points cannot be told from the table's noise
 
 
-def find_table(points: Array, viewpoint: Array) -> Plane:
-    return fit_plane(points, TABLE_TOLERANCE).facing(viewpoint)
+def find_table(points: Array, viewpoint: Array, thorough: bool = False) -> Plane:
+    return fit_plane(points, TABLE_TOLERANCE, thorough).facing(viewpoint)
 
 
 def clusters(points: Array, gap: float) -> list[Array]:
@@ -30,9 +30,3 @@ def clusters(points: Array, gap: float) -> list[Array]:
     labels = connected_components(links, directed=False)[1][cube_of_point]
     groups = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
     return sorted(groups, key=len, reverse=True)
-
-
-def find_objects(points: Array) -> list[Array]:
-    """Indices of each object that stands on the dominant plane of a cloud (n, 3) in the camera's frame."""
-    above = np.flatnonzero(find_table(points, np.zeros(3)).heights(points) > ABOVE_TABLE)
-    return [above[group] for group in clusters(points[above], 0.01) if len(group) >= 100]

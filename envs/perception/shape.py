@@ -33,6 +33,13 @@ class Shape:
     def right(self) -> Array:
         return np.array([-self.normal[1], self.normal[0]])
 
+    @property
+    def size(self) -> Array:
+        """What can be seen of its width, depth and height."""
+        return np.array(
+            [*(np.ptp(extremes(self.points[:, :2] @ way)) for way in (self.right, self.forward)), self.height]
+        )
+
     def extent_at(self, height: float) -> tuple[float, float]:
         """The left and right ends, along `right`, of the slice at this height."""
         return extremes(slice_at(self.points, height)[:, :2] @ self.right)

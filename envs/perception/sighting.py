@@ -32,7 +32,7 @@ def sight_object(frame: Frame, camera: Pinhole, layout: Layout) -> Sighting | No
     points, watched = _watched_points(frame, camera, layout, sparse)
     if watched.sum() < LEAST_POINTS:
         return None
-    table = find_table(points[watched], eye)
+    table = find_table(points[::2][watched[::2]], eye)
     raised = watched & (table.heights(points) > ABOVE_TABLE)
     count, _, blobs, _ = cv2.connectedComponentsWithStats(cv2.dilate(raised.astype(np.uint8), np.ones((3, 3))))
     if count < 2:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numba import njit
 
 from ..arrays import Array
+from ..errors import InputError
 
 Window = tuple[slice, slice]
 """Rows and columns of an image. The slices may have steps."""
@@ -49,8 +51,9 @@ class Pinhole:
         """The base-frame point (rows, columns, 3) behind each pixel of `depth`, which covers `window`."""
         down = (np.arange(self.height)[window[0]] - self.cy) / self.fy
         right = (np.arange(self.width)[window[1]] - self.cx) / self.fx
-        axes = [depth * np.add.outer(y * down + z, x * right) + origin for x, y, z, origin in self.pose[:3]]
-        return np.stack(axes, axis=-1)
+        if depth.shape != (len(down), len(right)):
+            raise InputError(f"The depth image is {depth.shape}, but the camera's is {(len(down), len(right))}.")
+        return _along_rays(depth, down, right, self.pose)
 
     def window(self, pixels: Array, margin: float) -> Window:
         """The part of the image that holds `pixels` (n, 2: column, row), with a margin."""
@@ -58,3 +61,13 @@ class Pinhole:
         left, top = np.clip(np.floor(pixels.min(axis=0) - margin), 0, size).astype(int)
         right, bottom = np.clip(np.ceil(pixels.max(axis=0) + margin) + 1, 0, size).astype(int)
         return slice(top, bottom), slice(left, right)
+
+
+@njit(cache=True)
+def _along_rays(depth: Array, down: Array, right: Array, pose: Array) -> Array:
+    points = np.empty((*depth.shape, 3))
+    for i in range(len(down)):
+        for j in range(len(right)):
+            for k in range(3):
+                points[i, j, k] = depth[i, j] * (pose[k, 0] * right[j] + pose[k, 1] * down[i] + pose[k, 2]) + pose[k, 3]
+    return points

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+from numba import njit
 
 from ..arrays import Array
 from ..errors import UnsafeMotionError
@@ -14,6 +15,7 @@ from .paths import TICK, line
 TRAVEL_SPEED = 0.25  # m/s, while not pushing
 POSITION_MARGIN = np.radians(2)
 SPEED_SHARE = 0.95  # of each joint's limit
+LARGEST_STEPS = TICK * iiwa.SPEED_LIMITS
 TABLE_CLEARANCE = 0.002
 SHAFT_RADIUS_SHARE = 0.4  # of the tip's: thin, so that the tip touches a round object first
 
@@ -32,25 +34,26 @@ class Finger:
 
     def stroke(self, start: Array, end: Array, speed: float) -> Array:
         """The joint path of a straight line at exactly `speed`. It includes the starting point."""
-        return iiwa.upright_joints(np.vstack([start, line(start, end, speed)]), self.length)
+        return iiwa.upright_joints(line(start, end, speed), self.length)
 
     def route(self, *corners: Array) -> Array:
         """The joint path through `corners`, stopping at each, slowed wherever a joint would be too fast."""
         legs = []
         for start, end in pairwise(corners):
             leg = self.stroke(start, end, TRAVEL_SPEED)
-            if (haste := _speed_shares(leg).max()) > 0.8:
+            if (haste := (_extremes(leg)[1] / LARGEST_STEPS).max()) > 0.8:
                 leg = self.stroke(start, end, TRAVEL_SPEED * 0.6 / haste)
             legs.append(leg)
         return np.vstack(legs)
 
     def check(self, path: Array) -> None:
         """Raises unless the whole joint path is inside every limit."""
-        if not np.isfinite(path).all():
+        angles, steps = _extremes(path)
+        if not np.isfinite(angles).all():
             raise UnsafeMotionError("The path is out of the arm's reach.")
-        if (beyond := abs(path).max(axis=0) > iiwa.POSITION_LIMITS - POSITION_MARGIN).any():
+        if (beyond := angles > iiwa.POSITION_LIMITS - POSITION_MARGIN).any():
             raise UnsafeMotionError(f"The path passes the position limit of joint A{beyond.argmax() + 1}.")
-        if (beyond := _speed_shares(path) > SPEED_SHARE).any():
+        if (beyond := steps > SPEED_SHARE * LARGEST_STEPS).any():
             raise UnsafeMotionError(f"The path passes the speed limit of joint A{beyond.argmax() + 1}.")
         tips = iiwa.tip_positions(path, self.length)
         if not inside(tips, self.layout.workspace).all():
@@ -72,6 +75,12 @@ class Finger:
         self.arm.wait()
 
 
-def _speed_shares(path: Array) -> Array:
-    """Each joint's top speed on a path, as a share of its limit."""
-    return abs(np.diff(path.T)).max(axis=1) / TICK / iiwa.SPEED_LIMITS
+@njit(cache=True)
+def _extremes(path: Array) -> tuple[Array, Array]:
+    """Each joint's largest angle on a path, and its largest step. NaN carries through."""
+    angles, steps = np.zeros(7), np.zeros(7)
+    for row in range(len(path)):
+        for joint in range(7):
+            angles[joint] = np.maximum(angles[joint], abs(path[row, joint]))
+            steps[joint] = np.maximum(steps[joint], abs(path[row, joint] - path[max(row - 1, 0), joint]))
+    return angles, steps

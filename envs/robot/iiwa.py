@@ -46,18 +46,28 @@ def link_poses(joints: Array) -> Array:
     return poses
 
 
+@njit(cache=True)
 def tip_positions(joints: Array, finger_length: float) -> Array:
-    """The fingertip's centre (n, 3) for joint angles (n, 7)."""
-    last = link_poses(joints)[:, 7]
-    return last[:, :3, 3] + (LINK_7_TO_FLANGE + finger_length) * last[:, :3, 2]
+    """The fingertip's centre (n, 3) for joint angles (n, 7), carried down the chain from link 7."""
+    tips = np.empty((len(joints), 3))
+    for n in range(len(joints)):
+        x, y, z = 0.0, 0.0, LINK_7_TO_FLANGE + finger_length
+        for j in range(6, -1, -1):
+            if joints[n, j] != 0:
+                cos, sin = np.cos(joints[n, j]), np.sin(joints[n, j])
+                x, y = cos * x - sin * y, sin * x + cos * y
+            for row in range(3):
+                tips[n, row] = _TURNS[j, row, 0] * x + _TURNS[j, row, 1] * y + _TURNS[j, row, 2] * z + _ORIGINS[j, row]
+            x, y, z = tips[n, 0], tips[n, 1], tips[n, 2]
+    return tips
 
 
+@njit(cache=True)
 def upright_joints(tips: Array, finger_length: float) -> Array:
     """Joint angles (n, 7) that hold the finger straight down at `tips` (n, 3), elbow up; NaN out of reach."""
     out = np.hypot(tips[:, 0], tips[:, 1])
     up = tips[:, 2] + finger_length + WRIST - SHOULDER
-    with np.errstate(invalid="ignore"):
-        elbow = np.arccos((out**2 + up**2 - UPPER_ARM**2 - FOREARM**2) / (2 * UPPER_ARM * FOREARM))
+    elbow = np.arccos((out**2 + up**2 - UPPER_ARM**2 - FOREARM**2) / (2 * UPPER_ARM * FOREARM))
     shoulder = np.arctan2(out, up) - np.arctan2(FOREARM * np.sin(elbow), UPPER_ARM + FOREARM * np.cos(elbow))
     joints = np.zeros((len(tips), 7))
     joints[:, 0] = np.arctan2(tips[:, 1], tips[:, 0])

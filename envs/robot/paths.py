@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numba import njit
 
 from ..arrays import Array
 
@@ -11,17 +12,16 @@ ACCELERATION = 2.0  # of the fingertip, m/s²
 JOINT_BRAKING = 8.0  # rad/s²
 
 
-def line(start: Array, end: Array, speed: float, acceleration: float = ACCELERATION) -> Array:
-    """A straight path from rest to rest that cruises at `speed`. It leaves out `start` and ends on `end`."""
-    length = math.dist(start, end)
-    if length < 1e-9:
-        return end[None]
-    speed = min(speed, math.sqrt(length * acceleration))
-    ramp, braking_from = speed / acceleration, length / speed
-    time = TICK * np.arange(1, math.ceil((braking_from + ramp) / TICK) + 1)
+@njit(cache=True)
+def line(start: Array, end: Array, speed: float) -> Array:
+    """A straight path from rest on `start` to rest on `end` that cruises at `speed`."""
+    length = max(math.sqrt(((end - start) ** 2).sum()), 1e-9)
+    speed = min(speed, math.sqrt(length * ACCELERATION))
+    ramp, braking_from = speed / ACCELERATION, length / speed
+    time = TICK * np.arange(math.ceil((braking_from + ramp) / TICK) + 1)
     speeding_up, braking = np.minimum(time, ramp), np.minimum(np.maximum(time - braking_from, 0), ramp)
     cruising = np.maximum(np.minimum(time, braking_from) - ramp, 0)
-    covered = acceleration / 2 * (speeding_up**2 - braking**2) + speed * (cruising + braking)
+    covered = ACCELERATION / 2 * (speeding_up**2 - braking**2) + speed * (cruising + braking)
     return start + np.outer(covered / length, end - start)
 
 

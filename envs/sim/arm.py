@@ -6,12 +6,11 @@ import numpy as np
 
 from ..arrays import Array
 from ..robot import iiwa
-from ..robot.layout import inside
 from ..robot.paths import TICK, ramp_to_rest
+from .bodies.urdf import load_arm
 from .bullet import pybullet
 from .render.props import TABLE
-from .tabletop import Tabletop
-from .urdf import load_arm
+from .tabletop import State, Tabletop, ticks_per_step
 
 JOINTS = list(range(7))
 FINGER_LINK = 6
@@ -51,14 +50,18 @@ class SimArm:
 
     def mark(self) -> None:
         """Clears the record of the last push."""
-        self.snapshots: list[tuple[Array, Array]] = []  # joints, and the object's pose
+        self.snapshots: list[tuple[Array, State]] = []  # of the joints and the object
         self.touched_at: Array | None = None
         self.tips_reached: list[Array] = []
 
     def disturb(self) -> None:
-        """Notes that the object was moved by hand."""
+        """Notes that the object may have moved."""
         self._resting_sides: Array | None = None
-        self.object_pose = self._tabletop.pose()
+        self._object = self._tabletop.state()
+
+    @property
+    def object_pose(self) -> Array:
+        return self._tabletop.pose(self._object)
 
     @property
     def at_rest(self) -> bool:
@@ -97,6 +100,7 @@ class SimArm:
     def _load(self, path: Array) -> None:
         self._path, self._row = np.vstack([self.set_point(), path]), 0
         self._tips = iiwa.tip_positions(self._path, self._finger_length)
+        self._moves = np.sqrt(np.square(self._tips[1:] - self._tips[:-1]) @ np.ones(3)).tolist()
 
     def _free_ticks(self, most: int) -> int:
         """For how long the finger stays clear of an upright prism around the resting object."""
@@ -109,7 +113,7 @@ class SimArm:
     def _skip(self, ticks: int) -> None:
         last = len(self._path) - 1
         for tick in range(FILM_TICKS - self._ticks % FILM_TICKS, ticks + 1, FILM_TICKS):
-            self.snapshots.append((self._path[min(self._row + tick, last)], self.object_pose))
+            self.snapshots.append((self._path[min(self._row + tick, last)], self._object))
         self._ticks += ticks
         self._row = min(self._row + ticks, last)
         self._in_step = False
@@ -122,22 +126,25 @@ class SimArm:
             bullet.resetJointStatesMultiDof(self.id, JOINTS, angles, speeds[:, None].tolist())
             self._drive(targetPositions=self.set_point().tolist())
             self._in_step = True
-        for _ in range(ticks):
+        stride = ticks_per_step(max(self._moves[self._row : self._row + ticks], default=0))
+        for done in range(0, ticks, stride):
+            lasting = min(stride, ticks - done)
             if self._row < last:
-                self._row += 1
+                self._row = min(self._row + lasting, last)
                 self._drive(targetPositions=self._path[self._row].tolist())
-            bullet.stepSimulation()
+            self._tabletop.advance(lasting)
             if self.touched_at is None and any(c[9] > 0 for c in bullet.getContactPoints(self.id, self._tabletop.id)):
                 self.touched_at = self._tips[self._row]
         self._ticks += ticks
         self._follow_object()
         if self._ticks % FILM_TICKS == 0:
-            self.snapshots.append((self.set_point(), self.object_pose))
+            self.snapshots.append((self.set_point(), self._object))
 
     def _follow_object(self) -> None:
-        self.object_pose = pose = self._tabletop.pose()
-        self._resting_sides = None
+        self.disturb()
+        (x, y, _), ((x_min, x_max), (y_min, y_max)) = self._object[0], TABLE
         # Bullet's table is an endless plane, so the edge is enforced here.
-        if self._tabletop.is_still() or not inside(pose[:3, 3], TABLE):
+        if self._tabletop.is_still() or not (x_min < x < x_max and y_min < y < y_max):
+            pose = self.object_pose
             extent = (self._tabletop.body.outline @ (pose[:3, :3].T @ _SIDES)).max(axis=0) + pose[:3, 3] @ _SIDES
             self._resting_sides = extent + self._tip_radius + NEAR

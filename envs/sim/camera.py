@@ -51,11 +51,15 @@ class SimCamera:
     """Delivers each frame `lag` seconds after it was taken."""
 
     def __init__(self, scene: Callable[[], Scene], clock: Clock, noise: float, lag: float) -> None:
-        self.view = View(KINECT)
+        self.view = self._usual_view = View(KINECT)
         self.calibration = KINECT
         self.noise = noise
         self.rng = np.random.default_rng(0)
         self._scene, self._clock, self._lag = scene, clock, lag
+
+    def mount(self, true: Pinhole, calibration: Pinhole) -> None:
+        self.view = self._usual_view if true is KINECT else View(true)
+        self.calibration = calibration
 
     def capture(self) -> SimFrame:
         frame = SimFrame(self._clock.now(), self.view, self._scene(), int(self.rng.integers(2**62)), float(self.noise))

@@ -16,6 +16,7 @@ from ..robot.camera import Pinhole
 from ..task.env import PushTask
 from ..task.settings import PushSettings
 from ..task.spaces import Observation
+from .randomization import Randomization
 from .render.screen import Screen
 from .render.view import View
 from .world import SimWorld
@@ -34,6 +35,7 @@ class PushEnv(PushTask, EzPickle):
         push: Changes to `PushSettings`, such as `{"length": 0.04}`.
         noise: Scales the Kinect's noise; 0 gives exact images.
         camera_lag: Seconds from an exposure to its arrival.
+        randomize: True varies physics and camera widely between episodes; a mapping changes `Randomization`.
         render_mode: `rgb_array`, or `human` to play each push in a window.
 
     A copy or a pickle is a new env with the same arguments. The episode does not carry over.
@@ -51,6 +53,7 @@ class PushEnv(PushTask, EzPickle):
         push: Mapping[str, float] | None = None,
         noise: float = 1.0,
         camera_lag: float = 0.0,
+        randomize: bool | Mapping[str, float] = False,
         render_mode: str | None = None,
         **unknown: object,
     ) -> None:
@@ -62,7 +65,10 @@ class PushEnv(PushTask, EzPickle):
         require_between("noise", noise, 0, 3)
         require_between("camera_lag", camera_lag, 0, 0.5, "s")
         settings = from_table(PushSettings, push or {}, "push")
-        world = SimWorld(read_catalogue(objects), settings, noise, camera_lag)
+        world = SimWorld(read_catalogue(objects), settings, noise, camera_lag, Randomization.of(randomize))
+        if objects is not None:
+            for name in world.objects:  # a bad mesh is refused now, not hours into a run
+                world.body_of(name)
         super().__init__(world, settings, facing, continuous, images)
         self.render_mode = render_mode
         self._screen = Screen(self.metadata["render_fps"]) if render_mode == "human" else None

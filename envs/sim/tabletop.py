@@ -6,13 +6,19 @@ import numpy as np
 
 from ..arrays import Array
 from ..robot.paths import TICK
-from .body import Body
+from .bodies.body import Body
+from .bodies.urdf import load_rigid
 from .bullet import Bullet, pybullet
-from .urdf import load_rigid
 
 GRAVITY = 9.81
 FINGER_FRICTION = 0.5
+STIFFNESS, DAMPING = 4e4, 100.0  # of each contact with the table, per kilogram: six feet sink 0.04 mm
 STILL_SPEED, STILL_SPIN = 3e-4, 0.01  # m/s, rad/s
+STRIDE = 0.0017  # the farthest that a pusher moves in one step
+
+
+State = tuple[Array, Array]
+"""Bullet's position and quaternion of a body, which are cheaper to keep than a transform."""
 
 
 @dataclass(frozen=True)
@@ -20,8 +26,10 @@ class Variation:
     """How this body differs from its catalogue entry."""
 
     friction: float = 1.0  # a factor, on rolling resistance too
+    finger_friction: float = 1.0  # a factor
     mass: float = 1.0  # a factor
-    centre_of_mass: tuple[float, float, float] = (0.0, 0.0, 0.0)  # a shift
+    support: float = 1.0  # a factor on the radius of the feet
+    centre_of_mass: tuple[float, ...] = (0.0, 0.0, 0.0)  # a shift
 
 
 class Tabletop:
@@ -35,8 +43,14 @@ class Tabletop:
         self.table = bullet.createMultiBody(0, bullet.createCollisionShape(pybullet.GEOM_PLANE))
         bullet.changeDynamics(self.table, -1, lateralFriction=1)  # Bullet multiplies the two coefficients
 
-        centre_of_mass = body.centre_of_mass + variation.centre_of_mass
-        self.id = load_rigid(bullet, body, body.spec.mass * variation.mass, centre_of_mass)
+        mass, centre_of_mass = body.spec.mass * variation.mass, body.centre_of_mass + variation.centre_of_mass
+        if body.parts:
+            # On a rigid table the solver shares the weight among the feet as it happens to.
+            bullet.changeDynamics(self.table, -1, contactStiffness=STIFFNESS * mass, contactDamping=DAMPING * mass)
+        middle = body.feet.sum(axis=0) / max(len(body.feet), 1)
+        feet = middle + variation.support * (body.feet - middle)
+        self.id = load_rigid(bullet, body, mass, centre_of_mass, feet)
+        self._finger_factor, self._ticks = variation.finger_friction, 1
         self._friction = body.spec.friction * variation.friction
         resistance = 0 if body.parts else body.spec.rolling_resistance * variation.friction * body.half_height
         bullet.changeDynamics(
@@ -54,20 +68,35 @@ class Tabletop:
 
     def admit(self, pusher: int, link: int, friction: float = FINGER_FRICTION) -> None:
         """Sets the friction between a pusher's link and the body."""
-        self.bullet.changeDynamics(pusher, link, lateralFriction=friction / self._friction)
+        self.bullet.changeDynamics(pusher, link, lateralFriction=friction * self._finger_factor / self._friction)
+
+    def advance(self, ticks: int) -> None:
+        """One step of Bullet that lasts this many ticks."""
+        if ticks != self._ticks:
+            self.bullet.setTimeStep(ticks * TICK)
+            self._ticks = ticks
+        self.bullet.stepSimulation()
 
     def place(self, x: float, y: float, yaw: float) -> None:
         position, turn = (x, y, self.body.half_height), pybullet.getQuaternionFromEuler((0, 0, yaw))
         inertial = self._body_from_inertial[:3, 3], self.bullet.getDynamicsInfo(self.id, -1)[4]
         self.bullet.resetBasePositionAndOrientation(self.id, *pybullet.multiplyTransforms(position, turn, *inertial))
 
-    def pose(self) -> Array:
-        """The base-from-body transform."""
-        return _transform(*self.bullet.getBasePositionAndOrientation(self.id)) @ self._inertial_from_body
+    def state(self) -> State:
+        return self.bullet.getBasePositionAndOrientation(self.id)
+
+    def pose(self, state: State | None = None) -> Array:
+        """The base-from-body transform, now or in an earlier state."""
+        return _transform(*(state or self.state())) @ self._inertial_from_body
 
     def is_still(self) -> bool:
         velocity, spin = self.bullet.getBaseVelocity(self.id)
         return max(map(abs, velocity)) < STILL_SPEED and max(map(abs, spin)) < STILL_SPIN
+
+
+def ticks_per_step(metres_per_tick: float) -> int:
+    """Pushing is nearly quasi-static, so what limits a step is how far the pusher goes in it."""
+    return 4 if 4 * metres_per_tick <= STRIDE else 2 if 2 * metres_per_tick <= STRIDE else 1
 
 
 def _transform(position: Array, quaternion: Array) -> Array:

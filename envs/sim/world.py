@@ -1,31 +1,43 @@
 """The simulated world: an iiwa, a table, one object and a Kinect."""
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from ..arrays import Array
 from ..catalogue import ObjectSpec
+from ..errors import InputError
+from ..perception.sighting import TALLEST
 from ..robot import iiwa
 from ..robot.devices import TrueMotion
 from ..robot.layout import Layout, inside
+from ..task.sequence import FLANGE_CLEARANCE
 from ..task.settings import PushSettings
 from .arm import SimArm
-from .body import load_body
+from .bodies.body import Body, load_body
 from .bullet import Bullet
 from .camera import KINECT, SimCamera
+from .randomization import Randomization, jolted
 from .render import props
 from .render.view import Scene
-from .tabletop import Tabletop, Variation, yaw_between
+from .tabletop import Tabletop, yaw_between
 
-FRICTION_SIGMA = 0.05  # of its logarithm, between episodes
-CALIBRATION_SIGMAS = 0.0005, np.radians(0.04)  # position and angle, on each axis
+CALIBRATION_SIGMAS = 0.0005, 0.04  # metres and degrees, on each axis
+SMALLEST = 0.025  # in any direction: below it, the camera cannot tell an object from the table
+WIDEST = 0.35  # across the table: above it, the finger cannot get round an object
 LONGEST_SETTLING = 2.0
 
 
 class SimWorld:
     layout = Layout()
 
-    def __init__(self, catalogue: dict[str, ObjectSpec], push: PushSettings, noise: float, lag: float) -> None:
+    def __init__(
+        self,
+        catalogue: dict[str, ObjectSpec],
+        push: PushSettings,
+        noise: float,
+        lag: float,
+        randomization: Randomization,
+    ) -> None:
+        self._push, self._noise, self._randomization = push, noise, randomization
         self.catalogue = catalogue
         self.objects = tuple(catalogue)
         parked = iiwa.upright_joints(np.array([self.layout.park]), push.finger_length)[0]
@@ -34,13 +46,23 @@ class SimWorld:
         self._robot = (*props.arm_links(), props.finger(push.finger_length, push.tip_radius))
         self._bullet: Bullet | None = None
 
+    def body_of(self, name: str) -> Body:
+        """Refuses an object that this arm and camera cannot push."""
+        try:
+            body = load_body(self.catalogue[name])
+            _require_pushable(body, self._push)
+        except InputError as error:
+            raise InputError(f"[{name}]: {error}") from error
+        return body
+
     def begin(self, name: str, rng: np.random.Generator) -> None:
         self._bullet = self._bullet or Bullet()
-        variation = Variation(friction=rng.lognormal(0, FRICTION_SIGMA))
-        self.tabletop = Tabletop(self._bullet, load_body(self.catalogue[name]), variation)
+        body = self.body_of(name)
+        self.tabletop = Tabletop(self._bullet, body, self._randomization.vary_body(body, rng))
         self.arm.enter(self.tabletop)
-        shift, turn = (rng.normal(0, sigma, 3) for sigma in CALIBRATION_SIGMAS)
-        self.camera.calibration = KINECT.moved(Rotation.from_rotvec(turn).as_matrix(), shift)
+        kinect = self._randomization.vary_camera(KINECT, rng)
+        self.camera.mount(kinect, jolted(kinect, *CALIBRATION_SIGMAS, rng))
+        self.camera.noise = self._randomization.vary_noise(self._noise, rng)
         self.camera.rng = np.random.default_rng(rng.integers(2**62))
 
     def place(self, x: float, y: float, yaw: float) -> None:
@@ -73,7 +95,7 @@ class SimWorld:
 
     def last_push(self) -> list[Scene]:
         """The scene 25 times a second since the mark."""
-        return [self._scene(joints, pose) for joints, pose in self.arm.snapshots]
+        return [self._scene(joints, self.tabletop.pose(state)) for joints, state in self.arm.snapshots]
 
     def close(self) -> None:
         if self._bullet is not None:
@@ -86,3 +108,19 @@ class SimWorld:
         if not inside(object_pose[:3, 3], props.TABLE):  # it has fallen off
             return self._robot, poses[:-1]
         return (*self._robot, self.tabletop.body.prop), poses
+
+
+def _require_pushable(body: Body, push: PushSettings) -> None:
+    *sides, height = size = np.ptp(body.outline, axis=0)
+    tallest = min((push.finger_length - FLANGE_CLEARANCE) / (1 - push.height), TALLEST - 0.01)
+    stands = "It stands {:.0f} × {:.0f} mm and {:.0f} mm high".format(*1000 * size)
+    if height < SMALLEST or max(sides) < SMALLEST:
+        raise InputError(
+            f"{stands}, which is too {'small' if max(sides) < SMALLEST else 'flat'} to push: the least is "
+            f"{1000 * SMALLEST:.0f} mm. Check its scale, or stand it on another side with the key up."
+        )
+    if height > tallest or max(sides) > WIDEST:
+        raise InputError(
+            f"{stands}, which is too large to push: the most is {1000 * WIDEST:.0f} mm across and "
+            f"{1000 * tallest:.0f} mm high. Check its scale, or lay it on another side with the key up."
+        )

@@ -21,6 +21,7 @@ WATCH_PERIOD = 0.1
 STIRRED, MOVED = 0.0003, 0.0007  # metres of flow, in two frames running, that count as motion
 BACK_OFF = 0.015  # before lifting, so that the tip clears a round object
 HOVER = 0.04  # above the object's top
+FLANGE_CLEARANCE = 0.01
 SETTLING_TIME = 1.0
 TOPPLED = 0.2  # share by which the height must change
 
@@ -66,7 +67,7 @@ class PushSequence:
         if not (anywhere or inside(before.shape.centroid, layout.zone)):
             return Outcome(failure=Failure.OUT_OF_REACH)
         line = plan_push(before.shape, position, self._settings, finger.lowest - layout.table_height)
-        if before.shape.height > line.start[2] + finger.length - 0.01:
+        if before.shape.height > line.start[2] + finger.length - FLANGE_CLEARANCE:
             return Outcome(failure=Failure.TOO_TALL)
         line = replace(line, start=line.start + np.array([0, 0, layout.table_height]))
         hover = layout.table_height + before.shape.height + HOVER
@@ -116,6 +117,9 @@ class PushSequence:
         deadline = times[0] + line.deepest / APPROACH_SPEED + WATCH_PERIOD
         taken, earlier = times[0], (0.0, 0.0)
         try:
+            world.clock.sleep(max(line.earliest, 0) / APPROACH_SPEED)
+            times.append(world.clock.now())
+            distances.append(line.distance_of(finger.measured()))
             while taken < deadline:
                 world.clock.sleep(max(taken + WATCH_PERIOD - world.clock.now(), 0))
                 frame = world.camera.capture()

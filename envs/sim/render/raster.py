@@ -107,6 +107,30 @@ def draw(
                     paint[y, x, k] = lit * tints[f, k] * (upper + v * (lower - upper))
 
 
+@njit(cache=True)
+def footprints(
+    corners: Array, poses: Array, lens: tuple[float, float, float, float], within: tuple[int, int, int, int]
+) -> tuple[list[int], tuple[int, int, int, int]]:
+    """Which boxes (n, 8, 4) show within (top, left, bottom, right), and the part of it that they cover."""
+    fx, fy, cx, cy = lens
+    hit, (bottom, right, top, left) = [], within
+    for n in range(len(corners)):
+        y0 = x0 = np.inf
+        y1 = x1 = -np.inf
+        for k in range(8):
+            x = y = z = 0.0
+            for axis in range(4):
+                value = corners[n, k, axis]
+                x, y, z = x + poses[n, 0, axis] * value, y + poses[n, 1, axis] * value, z + poses[n, 2, axis] * value
+            row, column = y / max(z, NEAR) * fy + cy, x / max(z, NEAR) * fx + cx
+            y0, x0, y1, x1 = min(y0, row), min(x0, column), max(y1, row + 2), max(x1, column + 2)
+        box = int(max(y0, within[0])), int(max(x0, within[1])), int(min(y1, within[2])), int(min(x1, within[3]))
+        if box[0] < box[2] and box[1] < box[3]:
+            hit.append(n)
+            top, left, bottom, right = min(top, box[0]), min(left, box[1]), max(bottom, box[2]), max(right, box[3])
+    return hit, (top, left, bottom, right)
+
+
 @njit(cache=True, inline="always", error_model="numpy")
 def _narrow(low: float, high: float, weight: float, slope: float) -> tuple[float, float]:
     """The columns from low to high at which weight + slope × column is not negative."""

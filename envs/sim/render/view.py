@@ -9,7 +9,7 @@ from ...arrays import Array
 from ...robot.camera import WHOLE, Pinhole, Window
 from . import props
 from .props import Prop
-from .raster import NEAR, blend, draw
+from .raster import blend, draw, footprints
 
 LAMP = np.array([0.25, -0.45, 0.857])
 WALL = (232, 235, 240)
@@ -71,13 +71,6 @@ class View:
         shown, poses = scene
         camera = self.camera
         seen_poses = self._camera_from_base @ poses
-        corners = seen_poses @ np.array([prop.corners.T for prop in shown])
-        pixels = corners[:, 1::-1] / np.maximum(corners[:, 2:3], NEAR) * [[camera.fy], [camera.fx]]
-        pixels += [[camera.cy], [camera.cx]]
-        low = np.maximum(pixels.min(axis=2), (top, left)).astype(int)
-        high = np.minimum(pixels.max(axis=2) + 2, (bottom, right)).astype(int)
-        hit = np.flatnonzero((low < high).all(axis=1)).tolist()
-        if not hit:
-            return [], (0, 0, 0, 0)
-        covered = (*low[hit].min(axis=0).tolist(), *high[hit].max(axis=0).tolist())
+        corners, lens = np.array([prop.corners for prop in shown]), (camera.fx, camera.fy, camera.cx, camera.cy)
+        hit, covered = footprints(corners, seen_poses, lens, (top, left, bottom, right))
         return [(shown[i], seen_poses[i], LAMP @ poses[i, :3, :3]) for i in hit], covered

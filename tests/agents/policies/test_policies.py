@@ -77,7 +77,8 @@ def test_it_names_objects_in_the_live_simulator(model, policy, continuous):
         for name in ("ball-red", "box-brown", "misc-car"):
             agent.observe(env.reset(seed=1, options={"object": name})[0])
             for _ in range(12):
-                assert (action := agent.act()) in env.action_space
+                action = agent.act()
+                assert action in env.action_space
                 agent.observe(env.step(action)[0])
                 if agent.done:
                     break

@@ -5,7 +5,7 @@ import pytest
 
 from pushsense.envs.catalogue import read_catalogue
 from pushsense.envs.robot.paths import TICK
-from pushsense.envs.sim.body import load_body
+from pushsense.envs.sim.bodies.body import load_body
 from pushsense.envs.sim.bullet import Bullet
 from pushsense.envs.sim.tabletop import GRAVITY, Tabletop, Variation
 
@@ -20,9 +20,9 @@ def set_down(name, **variation):
     return tabletop
 
 
-def run(tabletop, seconds):
-    for _ in range(round(seconds / TICK)):
-        tabletop.bullet.stepSimulation()
+def run(tabletop, seconds, ticks=4):
+    for _ in range(round(seconds / TICK / ticks)):
+        tabletop.advance(ticks)
     return tabletop.pose()[:3, 3]
 
 
@@ -40,7 +40,7 @@ def test_an_object_rests_with_the_mass_and_inertia_that_it_was_given(name):
 def test_a_box_slides_as_far_as_its_friction_says():
     tabletop = set_down("box-blue")
     tabletop.bullet.resetBaseVelocity(tabletop.id, (1, 0, 0))
-    assert run(tabletop, 1)[0] == pytest.approx(1 / (2 * CATALOGUE["box-blue"].friction * GRAVITY), rel=0.02)
+    assert run(tabletop, 1, ticks=1)[0] == pytest.approx(1 / (2 * CATALOGUE["box-blue"].friction * GRAVITY), rel=0.02)
 
 
 @pytest.mark.parametrize("name", BALLS)
@@ -49,7 +49,7 @@ def test_a_ball_rolls_straight_and_equally_far_in_every_direction(name):
         tabletop, angle = set_down(name), np.radians(degrees)
         ahead, left = np.array([(np.cos(angle), np.sin(angle), 0), (-np.sin(angle), np.cos(angle), 0)])
         tabletop.bullet.resetBaseVelocity(tabletop.id, speed * ahead, speed / tabletop.body.half_height * left)
-        end = run(tabletop, 4)
+        end = run(tabletop, 4, ticks=2)
         assert tabletop.is_still()
         assert abs(end @ left) < 0.02 * end @ ahead
         return end @ ahead

@@ -52,15 +52,16 @@ def test_pushing_the_right_side_turns_a_box_anticlockwise(env):
 @pytest.mark.parametrize(("action", "speed"), [(1, 0.08), (6, 0.2)])
 def test_the_tip_holds_its_line_and_speed_against_the_heaviest_object(env, monkeypatch, action, speed):
     env.reset(seed=0, options={"object": "box-ariel"})
-    world, tips = env.unwrapped.world, []
-    bullet, advance = world.tabletop.bullet, world.tabletop.bullet.stepSimulation
+    world, tips, times = env.unwrapped.world, [], []
+    bullet, advance = world.tabletop.bullet, world.tabletop.advance
 
-    def step_and_look():
-        advance()
+    def step_and_look(ticks):
+        advance(ticks)
+        times.append(ticks * TICK)
         place, turn = bullet.getLinkState(world.arm.id, 6, computeForwardKinematics=True)[4:]
         tips.append(bullet.multiplyTransforms.func(place, turn, (0, 0, 0.045 + 0.22), (0, 0, 0, 1))[0])
 
-    monkeypatch.setattr(bullet, "stepSimulation", step_and_look)
+    monkeypatch.setattr(world.tabletop, "advance", step_and_look)
     env.step(action)
     tips = np.array(tips) - tips[0]
     tips = tips[: np.hypot(*tips[:, :2].T).argmax()]
@@ -69,7 +70,7 @@ def test_the_tip_holds_its_line_and_speed_against_the_heaviest_object(env, monke
     assert np.linalg.norm(tips - np.outer(along, direction), axis=1).max() < 0.001
     cruising = (along[1:] > along[-1] - 0.033) & (along[1:] < along[-1] - 0.012)
     assert cruising.sum() > 10
-    np.testing.assert_allclose(np.diff(along)[cruising] / TICK, speed, rtol=0.05)
+    np.testing.assert_allclose((np.diff(along) / times[1 : len(along)])[cruising], speed, rtol=0.05)
 
 
 def test_an_approach_that_sees_no_motion_gives_up_at_a_bounded_depth(env, monkeypatch):

@@ -8,15 +8,15 @@ from xml.etree import ElementTree
 import numpy as np
 from scipy.spatial import ConvexHull, HalfspaceIntersection
 
-from ..arrays import Array
-from ..robot.finger import SHAFT_RADIUS_SHARE
-from ..robot.iiwa import LINK_7_TO_FLANGE
+from ...arrays import Array
+from ...robot.finger import SHAFT_RADIUS_SHARE
+from ...robot.iiwa import LINK_7_TO_FLANGE
+from ..bullet import IIWA_FOLDER, Bullet, pybullet
 from .body import Body
-from .bullet import IIWA_FOLDER, Bullet, pybullet
 
 MARGIN = 0.001  # Bullet grows every convex mesh by this much
 FOOT_RADIUS = 0.002
-FOOT_HEIGHT = 0.00005  # the body's own edge takes over as soon as it starts to tip
+FOOT_HEIGHT = 0.00015  # the body's own edge takes over as soon as it starts to tip
 
 
 def load_arm(bullet: Bullet, finger_length: float, tip_radius: float) -> int:
@@ -24,13 +24,24 @@ def load_arm(bullet: Bullet, finger_length: float, tip_radius: float) -> int:
     return _load(bullet, {"model.urdf": _arm_urdf(finger_length, tip_radius)}, useFixedBase=True)
 
 
-def load_rigid(bullet: Bullet, body: Body, mass: float, centre_of_mass: Array) -> int:
+def load_slider(bullet: Bullet, start: Array, direction: Array, radius: float) -> int:
+    """A ball on a straight rail, as link 0."""
+    inertial = '<inertial><mass value="1"/><inertia ixx="1" ixy="0" ixz="0" iyy="1" iyz="0" izz="1"/></inertial>'
+    ball = _collision((0, 0, 0), f'<sphere radius="{radius}"/>')
+    axis = '<axis xyz="{} {} {}"/>'.format(*direction / np.linalg.norm(direction))
+    urdf = f"""<robot name="slider"><link name="rail">{inertial}</link><link name="ball">{inertial}{ball}</link>
+        <joint name="slide" type="prismatic"><parent link="rail"/><child link="ball"/>{axis}
+        <limit lower="-1" upper="2" effort="500" velocity="1"/></joint></robot>"""
+    return _load(bullet, {"model.urdf": urdf}, useFixedBase=True, basePosition=start)
+
+
+def load_rigid(bullet: Bullet, body: Body, mass: float, centre_of_mass: Array, feet: Array) -> int:
     """A body whose Bullet frame is at its centre of mass, along its own axes."""
     files = dict(_part_files(body))
     shapes = [_collision(-centre_of_mass, f'<mesh filename="{name}"/>') for name in files]
     if not body.parts:
         shapes.append(_collision(-centre_of_mass, f'<sphere radius="{body.half_height}"/>'))
-    for foot in body.feet:
+    for foot in feet:
         place = np.append(foot, FOOT_RADIUS - body.half_height) - centre_of_mass
         shapes.append(_collision(place, f'<sphere radius="{FOOT_RADIUS}"/>'))
     inertia = " ".join(f'i{"xyz"[i]}{"xyz"[j]}="{mass * body.inertia[i, j]}"' for i in range(3) for j in range(i, 3))
@@ -39,7 +50,7 @@ def load_rigid(bullet: Bullet, body: Body, mass: float, centre_of_mass: Array) -
     return _load(bullet, files)
 
 
-def _load(bullet: Bullet, files: dict[str, str], **options: bool) -> int:
+def _load(bullet: Bullet, files: dict[str, str], **options: object) -> int:
     with TemporaryDirectory() as folder:
         for name, text in files.items():
             Path(folder, name).write_text(text)
@@ -67,7 +78,7 @@ def _arm_urdf(finger_length: float, tip_radius: float) -> str:
     return ElementTree.tostring(robot, encoding="unicode")
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=512)
 def _part_files(body: Body) -> dict[str, str]:
     """An OBJ for each convex part, shrunk so that with Bullet's margin it has its true size."""
     files = {}

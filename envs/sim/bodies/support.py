@@ -1,20 +1,20 @@
 """Where a body bears on the table.
 
 Bullet rests a convex hull on its outermost corners, so friction resists turning far more than under a real
-object, whose weight spreads over its base. A few feet with that base's mean radius and proportions restore it.
+object, whose weight spreads over its base. A few feet with that base's mean radius and proportions restores it.
 """
 
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from ..arrays import Array
+from ...arrays import Array
 
 FEET = 6
 SOLE = 0.002  # points this close to the lowest one belong to the base
 
 
 def support_points(corners: Array) -> Array:
-    """Feet (n, 2) for the base of a convex body that stands on its lowest corners."""
+    """Feet (n, 2) for the base of a body that stands on its lowest corners."""
     sole = corners[corners[:, 2] < corners[:, 2].min() + SOLE, :2]
     edges = ConvexHull(sole, qhull_options="QJ").equations
     axes = np.linspace(sole.min(axis=0), sole.max(axis=0), 101)[1::2].T

@@ -1,0 +1,89 @@
+"""From a model of simulated pushes and a few real ones to a training log, and a verdict on the simulation."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...envs import InputError, PushLog
+from ...envs.arrays import Array
+from .model import Model, require_same_push
+from .transfer import Pushes, transfer
+
+REAL_WEIGHT = 3  # simulated pushes that a real one counts for
+EXPECTED = 0.9
+DRAWS = 200
+
+
+@dataclass(frozen=True)
+class SimulationFit:
+    """How well a model of simulated pushes describes real ones, before it is adapted."""
+
+    inside: dict[str, float]  # by object: the share of real pushes in the region that holds 90% of simulated ones
+    named: float  # the share of single real pushes from which it names the object
+    bias: dict[str, float]  # by effect: the median of real minus simulated
+
+    @classmethod
+    def of(cls, model: Model, real: PushLog) -> "SimulationFit":
+        real = aligned(real, model)
+        real = real[real.measured & np.isin(real.objects, model.classes)]
+        real = real[:: 1 + len(real) // 2000]
+        labels = np.array([model.classes.index(name) for name in real.objects])
+        scores, rng = model.log_likelihood(real.actions, real.effects), np.random.default_rng(0)
+        inside, gaps = np.zeros(len(real), bool), np.zeros(real.effects.shape)
+        cells, cell_of = np.unique(np.rint(20 * model.unit_actions(real.actions)), axis=0, return_inverse=True)
+        for cell in range(len(cells)):
+            action = real.actions[cell_of == cell][:1]
+            for label, draws in enumerate(model.sample(action, DRAWS, rng)[0]):
+                if len(rows := np.flatnonzero((cell_of == cell) & (labels == label))):
+                    usual = model.log_likelihood(action.repeat(DRAWS, axis=0), draws)[:, label]
+                    inside[rows] = scores[rows, label] >= np.quantile(usual, 1 - EXPECTED)
+                    gaps[rows] = real.effects[rows] - np.median(draws, axis=0)
+        bias = zip(model.effect_names, np.median(gaps, axis=0).tolist(), strict=True)
+        return cls(
+            {name: float(inside[real.objects == name].mean()) for name in real.classes},
+            float(np.mean(scores[:, : len(model.classes)].argmax(axis=1) == labels)),
+            {name: value for name, value in bias if np.isfinite(value)},
+        )
+
+    def __str__(self) -> str:
+        worst = ", ".join(
+            f"{name} {self.inside[name]:.0%}" for name in sorted(self.inside, key=self.inside.__getitem__)[:3]
+        )
+        return (
+            f"{np.mean(list(self.inside.values())):.0%} of the real pushes fall where the simulation expects "
+            f"{EXPECTED:.0%}. Worst: {worst}.\n"
+            f"From one real push, the simulation alone names the object {self.named:.0%} of the time.\n"
+            f"Median of real minus simulated: {', '.join(f'{name} {gap:+z.1f}' for name, gap in self.bias.items())}."
+        )
+
+
+def aligned(real: PushLog, prior: Model | PushLog) -> PushLog:
+    """The real log in the prior's columns, if the two describe the same pushes."""
+    if set(real.action_names) != set(prior.action_names):
+        raise InputError(f"The prior's actions are {prior.action_names}, but the log's are {real.action_names}.")
+    if not set(real.objects[real.measured]) & set(prior.classes):
+        raise InputError(f"The log has no reading of any of the prior's objects: {', '.join(prior.classes)}.")
+    require_same_push(dict(prior.settings), dict(real.settings), "log")
+    actions = real.actions[:, [real.action_names.index(name) for name in prior.action_names]]
+    return replace(real.with_effects(prior.effect_names), actions=actions, action_names=prior.action_names)
+
+
+def blend(simulated: PushLog, real: PushLog) -> tuple[PushLog, Array]:
+    """The corrected simulated pushes followed by the real ones, and which rows are real."""
+    shared = real[real.measured & np.isin(real.objects, simulated.classes)]
+    span = np.ptp(simulated.actions, axis=0) + 1e-12
+    labels = np.array([simulated.classes.index(name) for name in shared.objects])
+    corrected = transfer(
+        Pushes(simulated.labels, simulated.actions / span, simulated.effects),
+        Pushes(labels, shared.actions / span, shared.effects),
+    )
+    weighted = real[np.repeat(np.arange(len(real)), REAL_WEIGHT)]
+    log = PushLog(
+        np.concatenate([simulated.objects, weighted.objects]),
+        np.vstack([simulated.actions, weighted.actions]),
+        np.vstack([corrected, weighted.effects]),
+        real.action_names,
+        real.effect_names,
+        settings=real.settings or simulated.settings,
+    )
+    return log, np.arange(len(log)) >= len(simulated)

@@ -1,0 +1,44 @@
+"""Joins clusters that are pieces of one object, parted only by what the camera cannot see."""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from ..arrays import Array
+
+RIM = 0.012  # the top of a piece
+ON_CIRCLE = 0.005
+WIDEST_VESSEL = 0.35
+
+
+def join_pieces(groups: list[Array], points: Array, gap: float) -> list[Array]:
+    """Takes indices into points whose z is the height above the table. The largest result comes first."""
+    if not groups:
+        return []
+    pieces = [points[group[:: 1 + len(group) // 1500]] for group in groups]
+    plans = [KDTree(piece[:, :2]) for piece in pieces]
+    same = np.zeros((len(groups), len(groups)), bool)
+    for a, b in combinations(range(len(groups)), 2):
+        if (np.maximum(plans[a].mins - plans[b].maxes, plans[b].mins - plans[a].maxes) < WIDEST_VESSEL / 2).all():
+            one_over_the_other = plans[a].count_neighbors(plans[b], gap / 2) >= 10
+            same[a, b] = one_over_the_other or _share_a_rim(pieces[a], pieces[b])
+    count, labels = connected_components(same, directed=False)
+    joined = [np.concatenate([groups[i] for i in np.flatnonzero(labels == label)]) for label in range(count)]
+    return sorted(joined, key=len, reverse=True)
+
+
+def _share_a_rim(first: Array, second: Array) -> bool:
+    """The near outside and the far inside of a bowl or a cup end on one level circle."""
+    tops = [np.quantile(piece[:, 2], 0.98) for piece in (first, second)]
+    rims = [piece[piece[:, 2] > top - RIM, :2] for piece, top in zip((first, second), tops, strict=True)]
+    if abs(tops[0] - tops[1]) > RIM or min(map(len, rims)) < 10:
+        return False
+    rim = np.vstack(rims)
+    centre = np.linalg.lstsq(np.column_stack([2 * rim, np.ones(len(rim))]), (rim**2).sum(axis=1))[0][:2]
+    radii = np.linalg.norm(rim - centre, axis=1)
+    sectors = np.unique(np.floor(np.arctan2(*(rim - centre).T) / np.pi * 8))
+    return bool(
+        radii.std() < min(ON_CIRCLE, radii.mean() / 8) and 2 * radii.mean() < WIDEST_VESSEL and len(sectors) > 8
+    )

@@ -1,0 +1,125 @@
+"""The second paper's pipeline on any cloud: range filter, table plane, Euclidean clusters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import ConvexHull, KDTree
+
+from ..arrays import Array
+from ..errors import InputError
+from ..records import as_vector, require_between
+from .clouds import MOST_POINTS
+from .pieces import join_pieces
+from .planes import Plane
+from .segmentation import ABOVE_TABLE, clusters, find_table
+from .shape import Shape, describe
+
+RANGE = 1.5
+GAP = 0.015
+LEAST_SUPPORT, LEAST_TABLE = 0.1, 0.2  # a table's share of the points in range, and its width
+LEAST_POINTS, LEAST_SIZE = 20, 0.015
+TALLEST = 0.6  # what reaches higher is a wall, a person or the robot
+MOST_OBJECTS = 300
+SAMPLED = 4000
+
+
+@dataclass(frozen=True)
+class Scene:
+    points: Array
+    viewpoint: Array
+    table: Plane  # its normal points up
+    objects: list[Array]  # indices of the points, largest object first
+
+    @property
+    def table_from_cloud(self) -> Array:
+        """A transform (4, 4) to the table under the viewpoint, with z up and y ahead."""
+        up, ahead = self.table.normal, self.points[:: 1 + len(self.points) // SAMPLED] - self.viewpoint
+        right = np.cross(np.median(ahead, axis=0), up)
+        right = right if np.linalg.norm(right) > 0.05 else np.cross(np.eye(3)[abs(up).argmin()], up)
+        right /= np.linalg.norm(right)
+        transform = np.eye(4)
+        transform[:3, :3] = right, np.cross(up, right), up
+        transform[:3, 3] = *(-transform[:2, :3] @ self.viewpoint), -self.table.offset
+        return transform
+
+    def on_table(self, points: Array) -> Array:
+        transform = self.table_from_cloud
+        return points @ transform[:3, :3].T + transform[:3, 3]
+
+    def shapes(self) -> list[Shape]:
+        """Each object as the push sequence describes it, in the table's frame."""
+        return [describe(self.on_table(self.points[rows]), self.on_table(self.viewpoint)) for rows in self.objects]
+
+
+def find_objects(points: ArrayLike, **options: float | ArrayLike) -> list[Array]:
+    """The indices of each object that stands on the dominant plane. The options are those of `segment`."""
+    return segment(points, **options).objects  # type: ignore[arg-type]
+
+
+def segment(points: ArrayLike, viewpoint: ArrayLike = (0, 0, 0), max_range: float = RANGE, gap: float = GAP) -> Scene:
+    """Takes points (n, 3) in metres. Those farther than `max_range` are ignored, and objects are `gap` apart."""
+    points, viewpoint = np.asarray(points, dtype=float), as_vector("viewpoint", viewpoint, 3)
+    require_between("max_range", max_range, 0.1, 100, "m")
+    require_between("gap", gap, 0.002, 0.2, "m")
+    if points.ndim != 2 or points.shape[1] != 3 or not 0 < len(points) <= MOST_POINTS:
+        raise InputError(f"A cloud has the shape (n, 3), with 1 to {MOST_POINTS:,} points, not {points.shape}.")
+    offsets = points - viewpoint
+    squares = np.einsum("ij,ij->i", offsets, offsets)
+    near = np.flatnonzero((squares > 0) & (squares < max_range**2))  # some drivers mark holes with zeros
+    if len(near) < 5 * LEAST_POINTS:
+        raise InputError(
+            f"No table: only {len(near)} of {len(points):,} points lie within {max_range:g} m of the viewpoint. "
+            "Check that the cloud is in metres, or the depth scale, or raise the range."
+        )
+    cloud = points.take(near, axis=0)
+    table, top, noise = _table_top(cloud[:: 1 + len(cloud) // (5 * SAMPLED)], viewpoint)
+    level = np.linalg.svd(table.normal[None])[2][1:]
+    cloud = cloud @ np.vstack([level, table.normal]).T - (0, 0, table.offset)
+    top = ConvexHull(top @ level.T).equations
+    clear = max(ABOVE_TABLE, 4 * noise)
+    raised = np.flatnonzero(cloud[:, 2] > clear)
+    groups = [raised[group] for group in clusters(cloud.take(raised, axis=0), gap) if len(group) >= LEAST_POINTS]
+    groups = [group for group in groups if _is_on_table(cloud[group], top, clear)]
+    if len(groups) > MOST_OBJECTS:
+        raise InputError(f"The table holds {len(groups)} clusters, over the limit of {MOST_OBJECTS}. Raise the gap.")
+    groups = _with_their_feet(join_pieces(groups, cloud, gap), cloud, noise, clear)
+    return Scene(points, viewpoint, table, [near[group] for group in groups])
+
+
+def _table_top(sample: Array, viewpoint: Array) -> tuple[Plane, Array, float]:
+    """The table, the points on it, and their standard deviation."""
+    table = find_table(sample, viewpoint, thorough=True)
+    heights = table.heights(sample)
+    if table.support < LEAST_SUPPORT:
+        raise InputError(f"No table: the best plane holds only {table.support:.0%} of the points in range.")
+    if table.heights(viewpoint) < 0.05 and (heights < -ABOVE_TABLE).sum() > (heights > ABOVE_TABLE).sum():
+        table, heights = Plane(-table.normal, -table.offset, table.support), -heights  # the frame is not a camera's
+    noise = 1.48 * float(np.median(abs(heights[abs(heights) < 2 * ABOVE_TABLE])))
+    level = sample[abs(heights) < ABOVE_TABLE]
+    level = level[clusters(level, 0.05)[0]]  # not what the plane cuts through farther off
+    axes = np.linalg.eigh(np.cov(level.T))[1][:, 1:]
+    if (width := np.ptp(level @ axes, axis=0).min()) < LEAST_TABLE:
+        raise InputError(f"No table: the best plane is only {100 * width:.0f} cm wide.")
+    return table, level, noise
+
+
+def _is_on_table(cluster: Array, top: Array, clear: float) -> bool:
+    """Whether it is neither a ripple in the table nor the scenery. Its foot may be hidden behind another object."""
+    some, heights = cluster[:: 1 + len(cluster) // 200], cluster[:, 2]
+    over_table = np.mean((some[:, :2] @ top[:, :2].T + top[:, 2]).max(axis=1) < 0.02) > 0.5
+    solid = np.quantile(heights, 0.9) > clear + 0.004 and np.ptp(some, axis=0).max() > LEAST_SIZE
+    return bool(over_table and solid and heights.min() < TALLEST / 2 and heights.max() < TALLEST)
+
+
+def _with_their_feet(groups: list[Array], cloud: Array, noise: float, clear: float) -> list[Array]:
+    """Gives back the lowest strip of each object: points above the table's noise, right under its sides."""
+    owners, heights = np.full(len(cloud), -1), cloud[:, 2]
+    for number, group in enumerate(groups):
+        owners[group] = number
+    sides = np.flatnonzero((owners >= 0) & (heights < 2 * clear))
+    low = np.flatnonzero((heights > noise) & (heights <= clear))
+    if len(sides):
+        distances, nearest = KDTree(cloud[sides, :2]).query(cloud[low, :2], distance_upper_bound=max(noise, 0.001))
+        owners[low[np.isfinite(distances)]] = owners[sides[nearest[np.isfinite(distances)]]]
+    return [np.flatnonzero(owners == number) for number in range(len(groups))]

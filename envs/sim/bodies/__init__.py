@@ -1,0 +1,1 @@
+"""From a mesh file and a mass to a body in Bullet."""

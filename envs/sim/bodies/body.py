@@ -1,0 +1,77 @@
+"""From a catalogue entry to a rigid body: collision shape, support points, inertia and looks."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import trimesh
+from scipy.spatial import QhullError
+
+from ...arrays import Array
+from ...catalogue import ObjectSpec
+from ...errors import InputError
+from ..render.props import Prop
+from .collision import convex_parts, fit_sphere, hull_corners
+from .mesh_file import read_mesh
+from .resting import flatten_base, resting_transform
+from .support import support_points
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """In a frame at the centre of its bounding box, as it stands on the table."""
+
+    spec: ObjectSpec
+    prop: Prop
+    parts: list[Array]  # the corners of each convex part; none for a sphere
+    outline: Array  # the corners of the whole hull
+    feet: Array  # (n, 2)
+    half_height: float
+    centre_of_mass: Array
+    inertia: Array  # about the centre of mass, per kilogram
+    body_from_mesh: Array  # (4, 4), after scaling
+
+
+def load_body(spec: ObjectSpec) -> Body:
+    try:
+        return _load_body(spec, Path(spec.mesh).stat().st_mtime_ns)
+    except QhullError as error:
+        raise InputError(f'{spec.mesh} has a part without thickness. Leave out collision = "parts".') from error
+
+
+@lru_cache(maxsize=512)
+def _load_body(spec: ObjectSpec, _version_of_file: int) -> Body:
+    mesh, given_centre = read_mesh(Path(spec.mesh), spec.scale), spec.centre_of_mass_in_metres
+    if given_centre is not None and not (abs(given_centre - mesh.bounds.mean(axis=0)) < mesh.extents / 2).all():
+        raise InputError("centre_of_mass lies outside the mesh. Give it in the mesh's own frame and units.")
+    centre, radius, is_ball = fit_sphere(mesh)
+    if spec.collision == "sphere" or (spec.collision == "auto" and is_ball):
+        transform = trimesh.transformations.translation_matrix(-centre)
+        mesh.apply_transform(transform)
+        solid, parts, feet = trimesh.primitives.Sphere(radius, subdivisions=2), [], np.empty((0, 2))
+        half_height = radius
+    else:
+        transform = resting_transform(mesh, spec)
+        flatten_base(mesh.apply_transform(transform))
+        transform[:3, 3] = -mesh.bounds.mean(axis=0)
+        mesh.apply_translation(transform[:3, 3])
+        parts, half_height = convex_parts(mesh, spec.collision), mesh.bounds[1, 2]
+        solid, feet = _solid(mesh), support_points(mesh.vertices)
+    return Body(
+        spec,
+        Prop.of(mesh),
+        parts,
+        outline=hull_corners(np.vstack(parts)) if parts else 1.02 * solid.vertices,  # the facets lie inside the ball
+        feet=feet,
+        half_height=float(half_height),
+        centre_of_mass=solid.center_mass if given_centre is None else transform[:3] @ np.append(given_centre, 1),
+        inertia=solid.moment_inertia / solid.mass,
+        body_from_mesh=transform,
+    )
+
+
+def _solid(mesh: trimesh.Trimesh) -> trimesh.Trimesh:
+    """What the mass fills evenly: the mesh if it is one closed volume, and otherwise its hull."""
+    welded = trimesh.Trimesh(mesh.vertices, mesh.faces)
+    return welded if welded.is_volume and welded.body_count == 1 else mesh.convex_hull

@@ -1,0 +1,52 @@
+"""Reads a user's mesh, and refuses one that cannot be an object on the table."""
+
+from pathlib import Path
+
+import numpy as np
+import trimesh
+from scipy.spatial import KDTree
+
+from ...errors import InputError
+
+FORMATS = (".obj", ".stl", ".ply", ".glb")
+LARGEST_FILE = 300_000_000  # bytes: several million triangles
+MOST_FACES = 20_000  # a Kinect at a metre resolves no more
+LONGEST = 1.0
+
+
+def read_mesh(path: Path, scale: float) -> trimesh.Trimesh:
+    """In metres, with all of the file's parts in one mesh."""
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"{path} is not a mesh format that we read. Export it as one of {', '.join(FORMATS)}.")
+    if path.stat().st_size > LARGEST_FILE:
+        raise InputError(f"{path} is over the limit of {LARGEST_FILE // 10**6} MB. Decimate it.")
+    try:
+        mesh = trimesh.load_mesh(path, process=False)
+        corners = mesh.vertices[mesh.faces]
+    except Exception as error:  # each of trimesh's parsers fails in its own way
+        raise InputError(f"{path} is damaged or cut short ({error!r}). Export it again.") from error
+    mesh.update_faces(np.isfinite(corners).all(axis=(1, 2)))
+    if not len(mesh.faces):
+        raise InputError(f"{path} has no triangles. If it is a point cloud, mesh it first.")
+    mesh.remove_unreferenced_vertices()
+    mesh.apply_scale(scale)
+    if (size := mesh.extents.max()) > LONGEST:
+        unit, factor = ("millimetres", 0.001) if size > 35 else ("centimetres", 0.01)
+        raise InputError(
+            f"{path} is {size:.4g} m long. Meshes are in metres; if this one is in {unit}, "
+            f"set scale = {scale * factor:g} in its table."
+        )
+    if np.linalg.svd(mesh.vertices - mesh.vertices.mean(axis=0), compute_uv=False)[-1] < 1e-6 * size:
+        raise InputError(f"{path} is too flat to push: it has no thickness. Give a mesh of the whole object.")
+    mesh = _thinned(mesh) if len(mesh.faces) > MOST_FACES else mesh
+    if trimesh.Trimesh(mesh.vertices - mesh.bounds.mean(axis=0), mesh.faces, process=False).volume < 0:
+        mesh.invert()  # it was saved inside out, and only outsides are drawn
+    return mesh
+
+
+def _thinned(mesh: trimesh.Trimesh) -> trimesh.Trimesh:
+    thin = trimesh.Trimesh(mesh.vertices, mesh.faces).simplify_quadric_decimation(face_count=MOST_FACES)
+    visual = mesh.visual.to_color() if isinstance(mesh.visual, trimesh.visual.TextureVisuals) else mesh.visual
+    colours = np.broadcast_to(visual.vertex_colors, (len(mesh.vertices), 4))  # type: ignore[union-attr]
+    nearest = KDTree(mesh.vertices).query(thin.triangles_center)[1]
+    return trimesh.Trimesh(thin.vertices, thin.faces, face_colors=colours[nearest], process=False)

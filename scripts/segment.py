@@ -1,0 +1,68 @@
+"""`pushsense segment`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from . import options
+
+INTRINSICS = ("fx", "fy", "cx", "cy")
+
+
+@click.command()
+@click.argument("file", type=options.FILE)
+@click.option("--out", type=options.FILE, default="out/segment.png", help="Where to save the picture.")
+@click.option("--intrinsics", metavar="JSON|FX,FY,CX,CY", help="Of a depth image, in pixels.")
+@click.option("--depth-scale", type=float, help="Units in a metre of a depth image: 1000 for millimetres.")
+@click.option("--viewpoint", type=float, nargs=3, default=(0, 0, 0), help="Where the sensor is, in the cloud's frame.")
+@click.option("--range", "max_range", default=1.5, help="Ignore points farther than this, in metres.")
+@click.option("--gap", default=0.015, help="The least distance between two objects, in metres.")
+def segment(file: Path, out: Path, intrinsics: str | None, depth_scale: float | None, **arguments: Any) -> None:
+    """Find the objects on the table in FILE: a PCD or PLY cloud, or a 16-bit depth image."""
+    import numpy as np
+
+    from pushsense.envs import perception
+
+    from .scene_picture import save_picture
+
+    if out.resolve() == file.resolve():
+        raise click.ClickException(f"The picture would replace {file}. Choose another --out.")
+    if file.suffix.lower() in (".png", ".tif", ".tiff", ".pgm"):
+        points = perception.read_depth(file, *depth_camera(intrinsics, depth_scale))
+    else:
+        points = perception.read_cloud(file)
+    scene = perception.segment(points, **arguments)
+    shapes, to_cloud = scene.shapes(), np.linalg.inv(scene.table_from_cloud)[:3]
+    triple = "{:+z.3f} {:+z.3f} {:+z.3f}".format
+    click.echo(f"{len(points):,} points; table normal {triple(*scene.table.normal)}; objects on it: {len(shapes)}")
+    if shapes:
+        click.echo(f"    points  {'width, depth, height (mm)':27}{'centroid (m)':23}normal of the dominant plane")
+    for number, shape in enumerate(shapes, start=1):
+        size = "{:3.0f} {:4.0f} {:4.0f}".format(*1000 * shape.size)
+        centroid, normal = triple(*to_cloud @ [*shape.centroid, 1]), triple(*to_cloud[:, :2] @ shape.normal)
+        click.echo(
+            f"{number:2} {len(shape.points):7}  {size:27}{centroid:23}{normal}{' (by PCA)' * (not shape.planar)}"
+        )
+    save_picture(scene, shapes, out)
+    click.echo(f"Saved {out}")
+
+
+def depth_camera(intrinsics: str | None, depth_scale: float | None) -> list[float]:
+    """fx, fy, cx, cy and the depth scale. None has a default, since a wrong one gives a plausible wrong cloud."""
+    if intrinsics is None:
+        raise click.ClickException("A depth image needs --intrinsics, and --depth-scale unless that file holds it.")
+    try:
+        if intrinsics.lower().endswith(".json"):
+            given = {key.lower(): value for key, value in json.loads(Path(intrinsics).read_bytes()).items()}
+        else:
+            given = dict(zip(INTRINSICS, intrinsics.split(","), strict=True))
+        scale = given.get("depth_units_per_metre") if depth_scale is None else depth_scale
+        if scale is None:
+            raise click.ClickException("Give --depth-scale: the image's units in a metre, 1000 for millimetres.")
+        return [*(float(given[name]) for name in INTRINSICS), float(scale)]
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise click.ClickException(
+            f"--intrinsics {intrinsics} must give fx, fy, cx and cy as numbers: {error!r}."
+        ) from error

@@ -1,0 +1,53 @@
+"""What the scripts behind the docs' figures share. Their seeds were not used while designing anything."""
+
+import os
+import sys
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+
+from pushsense.agents import MinEnt
+from pushsense.agents.study.episodes import replay
+from pushsense.agents.study.tracks import terms_of
+from pushsense.envs import PushLog, collect
+from pushsense.envs.logs.deck import Deck, action_menu
+
+OUT = Path("out/figures")
+DATA = Path(os.environ["PUSHSENSE_DATA"]) if os.environ.get("PUSHSENSE_DATA") else None
+if DATA is None:
+    print("PUSHSENSE_DATA is not set, so figures on real data are left out.", file=sys.stderr)
+
+
+def simulated(repeats, seed, **options):
+    """A log that is kept between runs. Delete `OUT` after changing the simulator."""
+    name = "-".join(map(str, ["log", repeats, seed, *sorted(key for key, value in options.items() if value)]))
+    return collect(OUT / f"{name}.csv", repeats, seed=seed, **options)
+
+
+def real_logs():
+    return {name: PushLog.read(DATA / "mit-push" / f"{name}.csv") for name in ("square-on", "any-angle") if DATA}
+
+
+def play(model, test, names=None, pushes=12, each=100, policy=MinEnt, seed=0):
+    """Episodes on the pushes of `test`, none of which meets a row twice."""
+    test, (menu, action_of_row) = test.with_effects(model.effect_names), action_menu(test)
+    labels = np.repeat([test.classes.index(name) for name in names or model.classes], each)
+    deck = Deck(np.arange(len(test)), test.labels, action_of_row, (len(test.classes), len(menu)))
+    hands = deck.deal(labels, pushes, False, np.random.default_rng(seed))
+    truth = np.array([(*model.classes, name).index(name) for name in test.classes])[labels]
+    agent = policy(model, gym.make("pushsense/Replay-v0", log=test), seed=seed)
+    return replay(agent, test, terms_of(model, test, hands), truth, hands)
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def after(values, pushes=(1, 2, 3, 4, 12), form=".0f"):
+    """Percentages after some numbers of pushes."""
+    return " / ".join(f"{100 * values[push - 1]:{form}}" for push in pushes)
+
+
+def gaps(episodes):
+    return after((episodes.confidence - episodes.right).mean(axis=0), (1, 2, 4, 12), "+z.1f")
