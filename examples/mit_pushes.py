@@ -83,10 +83,11 @@ def metres(rows: NDArray | np.void, x: str, y: str) -> NDArray:
     return np.stack([rows[x], rows[y]], axis=-1) / 1000
 
 
-def errors(motions: NDArray) -> tuple[float, float]:
-    """The mean error in degrees and in millimetres."""
+def errors(motions: NDArray) -> tuple[float, float, float]:
+    """The mean error of the rotation in degrees, and of the end position and the distance moved in millimetres."""
     misses = motions[:, :3] - motions[:, 3:]
-    return abs(misses[:, 0]).mean(), np.hypot(*misses[:, 1:].T).mean()
+    distances = np.hypot(motions[:, 1::3], motions[:, 2::3])
+    return abs(misses[:, 0]).mean(), np.hypot(*misses[:, 1:].T).mean(), abs(np.diff(distances)).mean()
 
 
 def square_on_log(plates: Plates, repeats: int, pool: Workers) -> PushLog:
@@ -126,7 +127,8 @@ def main(data: Path, out: Path, every: int, repeats: int) -> None:
         square_on_log(plates, repeats, pool).write(out / "square-on-simulated.csv")
     names, tuning = pushes["object"], np.isin(pushes["object"], TUNING)
     for name, rows in ({name: names == name for name in plates.specs} | {"tuning": tuning, "others": ~tuning}).items():
-        click.echo("{:8} {:6} pushes  {:4.1f} deg  {:4.2f} mm".format(name, rows.sum(), *errors(motions[rows])))
+        line = "{:8} {:6} pushes  {:4.2f} deg  end {:4.2f} mm  distance {:4.2f} mm"
+        click.echo(line.format(name, rows.sum(), *errors(motions[rows])))
     plot(names, motions).savefig(out / "simulated-against-measured.png", dpi=90)
 
 

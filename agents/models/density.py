@@ -62,7 +62,7 @@ class ClassDensity:
         self._action_weight = max(ACTION_WEIGHTS, key=lambda weight: self._score(weight, fresh / self._spread))
 
     def _score(self, action_weight: float, standard: Array) -> float:
-        """How well the other pushes predict each one's spread, less a charge that keeps the smoother choice in doubt."""
+        """How well the other pushes predict each one's spread, less a charge that favours the smoother choice."""
         size = standard.shape[1]
         places = np.hstack([self._places[:, :size], action_weight * self._places[:, size:]])
         likeness = np.exp(-cdist(places, places, "sqeuclidean") / (2 * LIKENESS**2))

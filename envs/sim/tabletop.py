@@ -1,5 +1,6 @@
 """One body on a table in Bullet: the contact model, without an arm or a camera."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,16 +53,10 @@ class Tabletop:
         self.id = load_rigid(bullet, body, mass, centre_of_mass, feet)
         self._finger_factor, self._ticks = variation.finger_friction, 1
         self._friction = body.spec.friction * variation.friction
-        resistance = 0 if body.parts else body.spec.rolling_resistance * variation.friction * body.half_height
-        bullet.changeDynamics(
-            self.id,
-            -1,
-            lateralFriction=self._friction,
-            rollingFriction=resistance,
-            spinningFriction=resistance,
-            linearDamping=0,
-            angularDamping=0,
-        )
+        bullet.changeDynamics(self.id, -1, lateralFriction=self._friction, linearDamping=0, angularDamping=0)
+        self._rolling_torque = body.spec.rolling_resistance * variation.friction * mass * GRAVITY * body.half_height
+        self._spin_inertia = mass * float(body.inertia[2, 2])
+        self._roll_inertia = self._spin_inertia + mass * body.half_height**2
         # Bullet reports poses at the centre of mass, along the principal axes.
         self._body_from_inertial = _transform(centre_of_mass, bullet.getDynamicsInfo(self.id, -1)[4])
         self._inertial_from_body = np.linalg.inv(self._body_from_inertial)
@@ -75,7 +70,16 @@ class Tabletop:
         if ticks != self._ticks:
             self.bullet.setTimeStep(ticks * TICK)
             self._ticks = ticks
+        if not self.body.parts:
+            self._resist_rolling(ticks * TICK)
         self.bullet.stepSimulation()
+
+    def _resist_rolling(self, step: float) -> None:
+        """Bullet's own rolling friction also counts stale contact points, so it grows with speed and step."""
+        x, y, z = self.bullet.getBaseVelocity(self.id)[1]
+        roll = min(self._rolling_torque / (math.hypot(x, y) + 1e-12), self._roll_inertia / step)
+        spin = min(self._rolling_torque / (abs(z) + 1e-12), self._spin_inertia / step)
+        self.bullet.applyExternalTorque(self.id, -1, (-roll * x, -roll * y, -spin * z), pybullet.WORLD_FRAME)
 
     def place(self, x: float, y: float, yaw: float) -> None:
         position, turn = (x, y, self.body.half_height), pybullet.getQuaternionFromEuler((0, 0, yaw))

@@ -12,7 +12,7 @@ from pushsense.agents import Model
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 QUICK = ("--shuffles", 1, "--sequences", 3, "--workers", 1)
-FOUR = ["ball-red", "ball-yrub", "box-tea", "misc-car"]
+FOUR = ["ball-red", "ball-yb", "box-tea", "misc-car"]
 
 
 @pytest.fixture
@@ -68,10 +68,10 @@ def test_a_labs_log_with_awkward_names_stays_text(command):
 
 
 def test_categorize_saves_a_model_of_the_categories(command, small):
-    assert "2 categories" in command("categorize", small, "--out", "out", "-k", 2, "--resamples", 0, *QUICK)
-    assert Model.load("out/model-2.npz").classes == ("ball-red +1", "box-tea +1")
-    left_out = json.loads(Path("out/results.json").read_text())["categories"]["left_out"]
-    assert left_out["PaperModel, 2 categories"]["ball-yrub"][-1] > 0.9
+    assert "3 categories" in command("categorize", small, "--out", "out", "-k", 3, "--resamples", 0, *QUICK)
+    found = json.loads(Path("out/results.json").read_text())["categories"]
+    assert Model.load("out/model-3.npz").classes == ("ball-red", "ball-yb", "box-tea +1") == tuple(found["cuts"]["3"])
+    assert found["left_out"]["PaperModel, 3 categories"]["misc-car"][-1] > 0.9
 
 
 def test_the_example_policy_and_model_join_a_study_on_worker_processes(command, small):

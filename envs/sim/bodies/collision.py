@@ -15,6 +15,7 @@ from .support import SOLE
 
 ROUND = 0.04  # of the radius, for nine points in ten
 HOLLOW = 0.003  # a dent in the sides that is worth convex parts
+SHEET = 0.0003
 MOST_CORNERS = 260  # keeps a scanned can within half a millimetre
 VHACD = {"maxConvexHulls": 10, "resolution": 200_000, "maxRecursionDepth": 6, "maxNumVerticesPerCH": 48}
 
@@ -48,6 +49,14 @@ def convex_parts(mesh: trimesh.Trimesh, kind: str) -> list[Array]:
     return _decomposed(mesh) if kind == "auto" and _has_hollow_sides(mesh) else [hull_corners(mesh.vertices)]
 
 
+def _with_thickness(part: Array) -> Array:
+    """A piece of an open mesh's wall can be a mere sheet."""
+    _, spreads, axes = np.linalg.svd(part - part.mean(axis=0))
+    if spreads[-1] > SHEET and len(part) > 3:
+        return part
+    return (part[:, None] + SHEET * np.vstack([axes, -axes])).reshape(-1, 3)
+
+
 def _has_hollow_sides(mesh: trimesh.Trimesh) -> bool:
     hull = mesh.convex_hull
     points, faces = trimesh.sample.sample_surface(hull, 3000, seed=0)[:2]
@@ -66,6 +75,7 @@ def _decomposed(mesh: trimesh.Trimesh) -> list[Array]:
     parts = [np.array(piece["vertices"]) for piece in pieces]
     for part in parts:  # voxels round off the base's edge, over which the object tips
         part[part[:, 2] < mesh.bounds[0, 2] + SOLE, 2] = mesh.bounds[0, 2]
+    parts = [_with_thickness(part) for part in parts]
     with suppress(OSError), replacing(path) as draft:
         np.savez(draft, *parts)
     return parts

@@ -119,5 +119,5 @@ def test_real_scans_can_be_collected_fitted_and_identified(data, command, tmp_pa
     printed = command("collect", "log.csv", "--objects", "scans.toml", "--repeats", 3, "--workers", 1)
     assert int(printed.split(", ")[1].split()[0]) >= 0.95 * 270
     command("fit", "log.csv")
-    printed = command("identify", "model.npz", "--objects", "scans.toml", "--object", "cracker_box", "--seed", 0)
-    assert "cracker_box (" in printed
+    printed = command("identify", "model.npz", "--objects", "scans.toml", "--object", "tennis_ball", "--seed", 0)
+    assert "ball (" in printed

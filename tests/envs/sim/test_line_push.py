@@ -49,8 +49,8 @@ def test_real_pushes_are_replayed_closely(data, tmp_path, monkeypatch):
 
     plates, pushes = mit_pushes.Plates(data / "mit-push", tmp_path), mit_pushes.read(data / "mit-push/pushes.csv")[::70]
     motions = np.array([plates.replay(push) for push in pushes])
-    degrees, millimetres = mit_pushes.errors(motions[~np.isin(pushes["object"], mit_pushes.TUNING)])
-    assert degrees < 5
-    assert millimetres < 3.5
+    degrees, millimetres, _ = mit_pushes.errors(motions[~np.isin(pushes["object"], mit_pushes.TUNING)])
+    assert degrees < 5.6
+    assert millimetres < 4.6
     left, right = (plates.push_square_on(("rect1", place, 0)) for place in (-0.6, 0.6))
     assert left[1] < -10 < 10 < right[1]

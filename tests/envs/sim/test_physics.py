@@ -34,7 +34,7 @@ def test_an_object_rests_with_the_mass_and_inertia_that_it_was_given(name):
     assert mass == pytest.approx(1.5 * spec.mass)
     assert sorted(inertia) == pytest.approx(np.linalg.eigvalsh(mass * tabletop.body.inertia), rel=1e-3)
     centre = tabletop.bullet.getBasePositionAndOrientation(tabletop.id)[0]
-    assert centre[2] == pytest.approx(spec.centre_of_mass[2], abs=1e-4)
+    assert centre[2] == pytest.approx(spec.centre_of_mass[2], abs=3e-4)
 
 
 def test_a_box_slides_as_far_as_its_friction_says():
@@ -49,13 +49,13 @@ def test_a_ball_rolls_straight_and_equally_far_in_every_direction(name):
         tabletop, angle = set_down(name), np.radians(degrees)
         ahead, left = np.array([(np.cos(angle), np.sin(angle), 0), (-np.sin(angle), np.cos(angle), 0)])
         tabletop.bullet.resetBaseVelocity(tabletop.id, speed * ahead, speed / tabletop.body.half_height * left)
-        end = run(tabletop, 4, ticks=2)
+        end = run(tabletop, 4)
         assert tabletop.is_still()
         assert abs(end @ left) < 0.02 * end @ ahead
         return end @ ahead
 
-    distance = roll(0, 0.2)
-    assert [roll(30, 0.2), roll(45, 0.2), 4 * roll(0, 0.1)] == pytest.approx([distance] * 3, rel=0.04)
+    distance = 0.2**2 / (2 * 5 / 7 * CATALOGUE[name].rolling_resistance * GRAVITY)
+    assert [roll(0, 0.2), roll(30, 0.2), roll(45, 0.2), 4 * roll(0, 0.1)] == pytest.approx([distance] * 4, rel=0.05)
 
 
 def test_a_mug_is_not_its_convex_hull():

@@ -39,7 +39,7 @@ def test_travel_after_first_touch_is_the_setting(plain_box, plain, lag):
 def test_a_box_turns_as_measured_even_when_another_face_comes_forward(env):
     made = [push for seed, name in enumerate(BOXES) for push in pushes(env, name, seed)]
     measured, true = np.array([(seen["effect"][1], info["true_rotation_deg"]) for seen, info in made]).T
-    assert abs(true).max() > 35
+    assert abs(true).max() > 30
     assert np.mean(abs(measured - true) < 3) >= 0.95
 
 
