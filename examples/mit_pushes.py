@@ -20,7 +20,7 @@ from pushsense.envs.sim.bodies.body import load_body
 
 TUNING = ("butter", "ellip1", "ellip2", "ellip3")
 THICKNESS, TABLE_FRICTION = 0.013, 0.14
-PUSHER = {"tip_radius": 0.00475, "tip_friction": 0.25}
+TIP_RADIUS, TIP_FRICTION = 0.00475, 0.25
 PUSH_LENGTH, SPEEDS = 0.05, (0.01, 0.02, 0.05, 0.1)
 VARIATION = Randomization(friction=0.15, finger_friction=0.5, centre_of_mass=0.04, support=0.35)
 TRACKING = (0.0005, np.radians(0.5))  # the error of a recorded position and angle
@@ -52,7 +52,7 @@ class Plates:
             np.append(metres(push, f"obj_x{n}_mm", f"obj_y{n}_mm"), np.radians(push[f"obj_theta{n}_deg"])) for n in "01"
         )
         start, end = (np.append(metres(push, f"tip_x{n}_mm", f"tip_y{n}_mm"), THICKNESS / 2) for n in "01")
-        simulated = push_along(self.specs[name], before, start, end, push["speed_mm_s"] / 1000, **PUSHER)
+        simulated = push_along(self.specs[name], before, start, end, push["speed_mm_s"] / 1000, TIP_RADIUS, TIP_FRICTION)
         moved = [1000 * (self.centroid_at(name, pose) - self.centroid_at(name, before)) for pose in (simulated, after)]
         return np.degrees(simulated.yaw - before[2]), *moved[0], push["rotation_deg"], *moved[1]
 
@@ -66,11 +66,11 @@ class Plates:
         if forward @ (self.centroids[name] - ends[0]) < 0:  # the outline runs clockwise
             right, forward = -right, -forward
         start = ends.mean(axis=0) + position * np.linalg.norm(ends[1] - ends[0]) / 2 * right
-        start -= PUSHER["tip_radius"] * forward
-        line = (np.append(point, THICKNESS / 2) for point in (start, start + PUSH_LENGTH * forward))
+        start -= TIP_RADIUS * forward
+        start, end = (np.append(point, THICKNESS / 2) for point in (start, start + PUSH_LENGTH * forward))
         misplaced = rng.normal(0, np.take(TRACKING, [0, 0, 1]))
         variation = VARIATION.vary_body(load_body(spec), rng)
-        pose = push_along(spec, misplaced, *line, speed=rng.choice(SPEEDS), variation=variation, **PUSHER)
+        pose = push_along(spec, misplaced, start, end, rng.choice(SPEEDS), TIP_RADIUS, TIP_FRICTION, variation)
         shift = 1000 * (self.centroid_at(name, pose) - self.centroids[name] + rng.normal(0, TRACKING[0], 2))
         return [np.hypot(*shift), np.degrees(pose.yaw), shift @ forward, shift @ right]
 

@@ -48,7 +48,8 @@ def push_along(
     tabletop = Tabletop(_bullet_of(threading.get_ident()), body, variation or Variation())
     bullet, origin = tabletop.bullet, body.body_from_mesh[:, 3]
     turn = np.array([(np.cos(yaw), -np.sin(yaw)), (np.sin(yaw), np.cos(yaw))])
-    tabletop.place(*((x, y) - turn @ origin[:2]), yaw)
+    centre = (x, y) - turn @ origin[:2]
+    tabletop.place(centre[0], centre[1], yaw)
     before = tabletop.pose()
     slider = load_slider(bullet, start, end - start, tip_radius)
     tabletop.admit(slider, 0, tip_friction)
@@ -65,7 +66,7 @@ def push_along(
     after = tabletop.pose()
     # A ball's own origin tumbles, so only its centre is followed.
     place = after[:2] @ origin if body.parts else (x, y) + (after - before)[:2, 3]
-    return Pose(*place.tolist(), yaw + yaw_between(before, after))
+    return Pose(float(place[0]), float(place[1]), float(yaw + yaw_between(before, after)))
 
 
 @lru_cache(maxsize=8)

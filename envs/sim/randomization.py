@@ -38,9 +38,10 @@ class Randomization:
         return from_table(cls, randomize, "randomize")
 
     def vary_body(self, body: Body, rng: np.random.Generator) -> Variation:
-        factors = np.exp(_draw(rng, 4) * (self.friction, self.finger_friction, self.mass, self.support))
+        sigmas = (self.friction, self.finger_friction, self.mass, self.support)
+        friction, finger_friction, mass, support = np.exp(_draw(rng, 4) * sigmas).tolist()
         shift = _draw(rng, 2) * self.centre_of_mass * np.ptp(body.outline[:, :2], axis=0) * bool(body.parts)
-        return Variation(*factors.tolist(), centre_of_mass=(*shift.tolist(), 0.0))
+        return Variation(friction, finger_friction, mass, support, (*shift.tolist(), 0.0))
 
     def vary_noise(self, noise: float, rng: np.random.Generator) -> float:
         return noise * np.exp(_draw(rng, 1).item() * self.noise)

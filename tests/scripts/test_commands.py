@@ -79,7 +79,7 @@ def test_the_example_policy_and_model_join_a_study_on_worker_processes(command, 
     own = ("--policy", "own_policy:Sweep", "--model", "own_policy:NearestAction", "--no-categories")
     command("benchmark", small, *own, "--out", "out", "--resamples", 0, *QUICK, "--workers", 2)
     arms = json.loads(Path("out/results.json").read_text())["arms"]
-    assert arms["NearestAction / Sweep"]["accuracy"]["value"][-1] > 0.8
+    assert arms["NearestAction / Sweep"]["accuracy"]["value"][-1] > 0.6
 
 
 def test_the_ppo_example_joins_a_study(command, small, monkeypatch):

@@ -46,6 +46,7 @@ def _load_body(spec: ObjectSpec, _version_of_file: int) -> Body:
     if given_centre is not None and not (abs(given_centre - mesh.bounds.mean(axis=0)) < mesh.extents / 2).all():
         raise InputError("centre_of_mass lies outside the mesh. Give it in the mesh's own frame and units.")
     centre, radius, is_ball = fit_sphere(mesh)
+    solid: trimesh.Trimesh
     if spec.collision == "sphere" or (spec.collision == "auto" and is_ball):
         transform = trimesh.transformations.translation_matrix(-centre)
         mesh.apply_transform(transform)

@@ -17,7 +17,7 @@ ROUND = 0.04  # of the radius, for nine points in ten
 HOLLOW = 0.003  # a dent in the sides that is worth convex parts
 SHEET = 0.0003
 MOST_CORNERS = 260  # keeps a scanned can within half a millimetre
-VHACD = {"maxConvexHulls": 10, "resolution": 200_000, "maxRecursionDepth": 6, "maxNumVerticesPerCH": 48}
+VHACD = {"maxConvexHulls": 16, "resolution": 200_000, "maxRecursionDepth": 6, "maxNumVerticesPerCH": 48}
 
 
 def hull_corners(points: Array, most: int = MOST_CORNERS) -> Array:
