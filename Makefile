@@ -16,7 +16,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	view=$$(mktemp -d) && trap 'rm -r "$$view"' EXIT && ln -s "$(CURDIR)" "$$view/pushsense" && cd "$$view" && \
 	"$(CURDIR)/$(BIN)/mypy" --config-file pushsense/pyproject.toml --cache-dir "$(CURDIR)/.mypy_cache" \
-	$(addprefix pushsense/,agents assets envs examples scripts)
+	$(addprefix pushsense/,agents assets envs examples hardware scripts)
 
 bench: $(INSTALLED)
 	for script in tests/speed/time_*.py; do $(BIN)/python $$script || exit; done

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..envs import PushLog
 from ..envs.arrays import Array
-from ..envs.logs.collect import explore_randomly
+from ..envs.logs.rounds import explore_randomly
 from ..envs.logs.deck import Deck, nearest_actions
 from ..envs.logs.replay import ReplayEnv
 from ..envs.task.spaces import ACTIONS

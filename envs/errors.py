@@ -15,6 +15,10 @@ class UnsafeMotionError(PushsenseError):
     """A path breaks a limit. It is raised before the arm is sent any of it."""
 
 
+class DeviceError(PushsenseError):
+    """A real arm or camera cannot be used, or has been stopped."""
+
+
 def require_known(kind: str, names: Iterable[object], valid: Collection[str]) -> None:
     """Refuses the first name that is not valid, and lists those that are."""
     for name in names:

@@ -5,6 +5,9 @@ import sys
 import click
 
 from .benchmark import benchmark
+from .calibrate import calibrate
+from .check import check
+from .twin import twin
 from .categorize import categorize
 from .collect import collect
 from .demo import demo
@@ -14,7 +17,7 @@ from .segment import segment
 
 
 @click.group(
-    commands=[demo, collect, fit, identify, benchmark, categorize, segment],
+    commands=[demo, collect, fit, identify, benchmark, categorize, segment, calibrate, check, twin],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 100},
 )
 @click.version_option(package_name="pushsense")

@@ -12,7 +12,7 @@ from . import options
 @click.argument("out", type=options.FILE)
 @click.option("--repeats", default=10, help="Pushes for each object and action; with --active, on average.")
 @click.option("--active", is_flag=True, help="Push where the model is least sure, instead of evenly.")
-@click.option("--object", "only", multiple=True, metavar="NAME", help="Push only this object. Repeatable.")
+@click.option("--object", "only", multiple=True, metavar="NAME", help="Push only this object; with --cell, any name. Repeatable.")
 @options.objects
 @options.facing
 @click.option(
@@ -25,16 +25,25 @@ from . import options
 @click.option("--randomize", is_flag=True, help="Vary physics and camera widely, for a model meant for a real arm.")
 @options.seed
 @options.workers
-def collect(out: Path, active: bool, **arguments: Any) -> None:
-    """Record simulated pushes in the CSV file OUT.
+@options.cell
+@click.option("--frames", type=click.Path(file_okay=False), help="With --cell: keep each push's images in this folder.")
+def collect(out: Path, active: bool, cell: Path | None, enable_motion: bool, frames: str | None, **arguments: Any) -> None:
+    """Record pushes in the CSV file OUT, in the simulator or on a real cell.
 
     Run it again to continue after an interruption, or with more --repeats to extend the log.
     """
-    from pushsense import envs
+    from pushsense import envs, hardware
 
     if active:
         from pushsense.agents import explore_actively
 
         arguments["planner"] = explore_actively
-    log = envs.collect(out, progress=True, **arguments)
+    if cell is None:
+        if frames or enable_motion:
+            raise click.UsageError("--frames and --enable-motion need --cell.")
+        log = envs.collect(out, progress=True, **arguments)
+    else:
+        if any([arguments.pop(name) for name in ("randomize", "workers", "cluster")]):  # noqa: C419
+            raise click.UsageError("--randomize, --workers and --cluster are for the simulator, not for --cell.")
+        log = hardware.collect(out, cell=cell, enable_motion=enable_motion, frames=frames, progress=True, **arguments)
     click.echo(f"{out}: {len(log)} pushes on {len(log.classes)} objects, {log.measured.sum()} with a reading.")

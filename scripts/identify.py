@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 @click.option("--film", type=options.FILE, help="Save an animation to this GIF file.")
 @options.objects
 @options.facing
+@options.cell
 @click.option("--seed", type=click.IntRange(0), help="Makes the run repeatable.")
 def identify(
     model_file: Path | None,
@@ -42,9 +43,11 @@ def identify(
     film: Path | None,
     objects: Path | None,
     facing: bool,
+    cell: Path | None,
+    enable_motion: bool,
     seed: int | None,
 ) -> None:
-    """Push a hidden object in the simulator until it can be named.
+    """Push a hidden object, in the simulator or on a real cell, until it can be named.
 
     MODEL comes from `fit` or `categorize`. Without it, one is trained on the built-in log.
     """
@@ -58,7 +61,10 @@ def identify(
 
     model = Model.load(model_file) if model_file else EffectModel.fit(PushLog.builtin())
     as_trained = env_options(model.settings) | ({"facing": True} if facing else {})
-    with gym.make("pushsense/Push-v0", objects=objects, continuous=continuous, **as_trained) as env:
+    if cell and (film or not enable_motion):
+        raise click.UsageError("--cell needs --enable-motion, and cannot be filmed.")
+    as_trained |= {"cell": cell, "enable_motion": enable_motion} if cell else {}
+    with gym.make("pushsense/PushHardware-v0" if cell else "pushsense/Push-v0", objects=objects, continuous=continuous, **as_trained) as env:
         agent = options.find_class("policy", policy)(model, env, seed=seed, prior=prior or None, confidence=confidence)
         animation = Animation(film) if film else None
         name_object(env, agent, name, seed, pushes, animation)
@@ -84,7 +90,7 @@ def name_object(
         if agent.done:
             break
     answer = verdict(agent)
-    click.echo(f"{answer} The hidden object was {info['object']}.")
+    click.echo(answer + f" The hidden object was {info['object']}." * bool(info["object"]))
     if animation:
         animation.hold(agent.belief, f"{answer}\nThe hidden object was {info['object']}.")
 

@@ -78,12 +78,5 @@ def blend(simulated: PushLog, real: PushLog) -> tuple[PushLog, Array]:
         Pushes(labels, shared.actions / span, shared.effects),
     )
     weighted = real[np.repeat(np.arange(len(real)), REAL_WEIGHT)]
-    log = PushLog(
-        np.concatenate([simulated.objects, weighted.objects]),
-        np.vstack([simulated.actions, weighted.actions]),
-        np.vstack([corrected, weighted.effects]),
-        real.action_names,
-        real.effect_names,
-        settings=real.settings or simulated.settings,
-    )
+    log = PushLog.join([replace(simulated, effects=corrected, settings=real.settings or simulated.settings), weighted])
     return log, np.arange(len(log)) >= len(simulated)

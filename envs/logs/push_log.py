@@ -84,6 +84,22 @@ class PushLog:
             _one_setting_each(table, settings, numbers[2]),
         )
 
+    @classmethod
+    def join(cls, logs: Sequence["PushLog"]) -> "PushLog":
+        """Logs with the same effects and actions, end to end. Extra columns stay if all have them."""
+        first = logs[0]
+        if any((log.action_names, log.effect_names) != (first.action_names, first.effect_names) for log in logs):
+            raise InputError("Only logs with the same actions and effects can be joined.")
+        if len({tuple(log.settings.items()) for log in logs if log.settings}) > 1:
+            raise InputError("Logs that were made with different push settings cannot be joined.")
+        shared = [name for name in first.extra if all(name in log.extra for log in logs)]
+        return replace(
+            first,
+            **{name: np.concatenate([getattr(log, name) for log in logs]) for name in ("objects", "actions", "effects")},
+            extra={name: np.concatenate([log.extra[name] for log in logs]) for name in shared},
+            settings=max((log.settings for log in logs), key=len),
+        )
+
     def write(self, path: str | Path) -> None:
         with replacing(path) as draft:
             draft.write_text(csv_text([self.header, *self.cells()]), encoding="utf-8")

@@ -1,4 +1,4 @@
-"""A push log that grows on disk, one episode at a time, and can be taken up again."""
+"""A push log that grows on disk and can be taken up again."""
 
 import os
 from pathlib import Path
@@ -14,13 +14,15 @@ from .push_log import PushLog
 class Recorder:
     """Holds the file for one run, whose rows carry its `run` mark and their `episode`.
 
-    On entry it drops an episode that a kill cut short, and refuses any file that this run did not start.
+    On entry it refuses any file that this run did not start, and drops an episode that a kill cut short. With
+    `single_pushes`, as real ones cannot be made again, it drops only an unfinished line.
     """
 
-    def __init__(self, path: Path, run: str, pushes_per_episode: int) -> None:
-        self.path, self._run, self._pushes = path, run, pushes_per_episode
+    def __init__(self, path: Path, run: str, pushes_per_episode: int, single_pushes: bool = False) -> None:
+        self.path, self._run, self._episode_length = path, run, pushes_per_episode
         self._lock = FileLock(path.with_name(f".{path.name}.lock"), timeout=0)
-        self.episodes = 0
+        self._unit = 1 if single_pushes else pushes_per_episode
+        self.pushes = 0
 
     def __enter__(self) -> Self:
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -38,9 +40,9 @@ class Recorder:
     def __exit__(self, *_: object) -> None:
         self._release()
 
-    def append(self, episode: PushLog) -> None:
-        header = [] if self.episodes else [episode.header]
-        text = csv_text([*header, *episode.cells()]).encode()
+    def append(self, rows: PushLog) -> None:
+        header = [] if self.pushes else [rows.header]
+        text = csv_text([*header, *rows.cells()]).encode()
         with self.path.open("ab", buffering=0) as file:
             whole = file.tell()
             try:
@@ -50,7 +52,7 @@ class Recorder:
             except OSError as error:
                 file.truncate(whole)
                 raise OSError(error.errno, error.strerror, str(self.path)) from error
-        self.episodes += 1
+        self.pushes += len(rows)
 
     def _resume(self) -> None:
         if not self.path.exists() or not self.path.stat().st_size:
@@ -63,10 +65,10 @@ class Recorder:
                 f"{self.path} exists, and was made under other settings or saved by another program. "
                 "It is unchanged. Choose another file."
             )
-        self.episodes = len(rows) // self._pushes
-        kept = lines[: 1 + self.episodes * self._pushes] if self.episodes else []
+        self.pushes = len(rows) // self._unit * self._unit
+        kept = lines[: 1 + self.pushes] if self.pushes else []
         column = lines[0].split(b",")[::-1].index(b"episode")
-        if [row.split(b",")[-1 - column] for row in rows] != [b"%d" % (i // self._pushes) for i in range(len(rows))]:
+        if [row.split(b",")[-1 - column] for row in rows] != [b"%d" % (i // self._episode_length) for i in range(len(rows))]:
             raise InputError(f"Rows of {self.path} were removed or reordered, so it cannot be continued.")
         os.truncate(self.path, sum(len(line) + 1 for line in kept))
 

@@ -37,6 +37,9 @@ class Arm(Protocol):
     def stop(self) -> None:
         """Brakes along the path and returns at rest."""
 
+    def close(self) -> None:
+        """Brakes if it is moving, and then sends nothing more. It is safe to repeat."""
+
 
 class Frame(Protocol):
     """One exposure. Asking for a window lets a simulated camera skip the rest of the picture."""
@@ -59,6 +62,8 @@ class Camera(Protocol):
 
     def capture(self) -> Frame:
         """Waits for a frame that was taken after this call."""
+
+    def close(self) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -86,7 +91,7 @@ class World(Protocol):
 
     @property
     def objects(self) -> Sequence[str]:
-        """The names that `begin` accepts."""
+        """The names that `begin` accepts. If there are none, it accepts any."""
 
     def begin(self, name: str, rng: np.random.Generator) -> None:
         """Starts an episode with this object."""

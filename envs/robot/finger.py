@@ -12,7 +12,6 @@ from .devices import Arm
 from .layout import Layout, inside
 from .paths import TICK, line
 
-TRAVEL_SPEED = 0.25  # m/s, while not pushing
 POSITION_MARGIN = np.radians(2)
 SPEED_SHARE = 0.95  # of each joint's limit
 LARGEST_STEPS = TICK * iiwa.SPEED_LIMITS
@@ -40,21 +39,15 @@ class Finger:
         """The joint path through `corners`, stopping at each, slowed wherever a joint would be too fast."""
         legs = []
         for start, end in pairwise(corners):
-            leg = self.stroke(start, end, TRAVEL_SPEED)
+            leg = self.stroke(start, end, self.layout.travel_speed)
             if (haste := (_extremes(leg)[1] / LARGEST_STEPS).max()) > 0.8:
-                leg = self.stroke(start, end, TRAVEL_SPEED * 0.6 / haste)
+                leg = self.stroke(start, end, self.layout.travel_speed * 0.6 / haste)
             legs.append(leg)
         return np.vstack(legs)
 
     def check(self, path: Array) -> None:
         """Raises unless the whole joint path is inside every limit."""
-        angles, steps = _extremes(path)
-        if not np.isfinite(angles).all():
-            raise UnsafeMotionError("The path is out of the arm's reach.")
-        if (beyond := angles > iiwa.POSITION_LIMITS - POSITION_MARGIN).any():
-            raise UnsafeMotionError(f"The path passes the position limit of joint A{beyond.argmax() + 1}.")
-        if (beyond := steps > SPEED_SHARE * LARGEST_STEPS).any():
-            raise UnsafeMotionError(f"The path passes the speed limit of joint A{beyond.argmax() + 1}.")
+        check_joints(path)
         tips = iiwa.tip_positions(path, self.length)
         if not inside(tips, self.layout.workspace).all():
             raise UnsafeMotionError("The path takes the fingertip out of the workspace.")
@@ -73,6 +66,17 @@ class Finger:
     def follow(self, path: Array) -> None:
         self.start(path)
         self.arm.wait()
+
+
+def check_joints(path: Array) -> None:
+    """Raises unless a path is finite, and inside each joint's position and speed limits."""
+    angles, steps = _extremes(path)
+    if not np.isfinite(angles).all():
+        raise UnsafeMotionError("The path is out of the arm's reach.")
+    if (beyond := angles > iiwa.POSITION_LIMITS - POSITION_MARGIN).any():
+        raise UnsafeMotionError(f"The path passes the position limit of joint A{beyond.argmax() + 1}.")
+    if (beyond := steps > SPEED_SHARE * LARGEST_STEPS).any():
+        raise UnsafeMotionError(f"The path passes the speed limit of joint A{beyond.argmax() + 1}.")
 
 
 @njit(cache=True)

@@ -16,6 +16,7 @@ class Layout:
     watched: Bounds = ((0.2, 1.05), (-0.35, 0.7))  # perception ignores the rest
     workspace: Bounds = ((0.3, 0.82), (-0.4, 0.4))  # the fingertip never leaves it
     park: tuple[float, float, float] = (0.5, 0.0, 0.45)  # the fingertip, out of the camera's way
+    travel_speed: float = 0.25  # m/s, while not pushing
 
 
 def inside(points: Array, bounds: Bounds) -> Array:

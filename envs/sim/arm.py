@@ -97,6 +97,9 @@ class SimArm:
         self._load(ramp_to_rest(self._path[self._row :]))
         self.wait()
 
+    def close(self) -> None:
+        """The world owns the connection to Bullet."""
+
     def _load(self, path: Array) -> None:
         self._path, self._row = np.vstack([self.set_point(), path]), 0
         self._tips = iiwa.tip_positions(self._path, self._finger_length)

@@ -65,3 +65,6 @@ class SimCamera:
         frame = SimFrame(self._clock.now(), self.view, self._scene(), int(self.rng.integers(2**62)), float(self.noise))
         self._clock.sleep(self._lag)
         return frame
+
+    def close(self) -> None:
+        """It holds no device."""

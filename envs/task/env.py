@@ -1,5 +1,6 @@
 """The Gymnasium side of the push task, over any world."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from ..arrays import Array
 from ..errors import InputError, require_known
 from ..records import as_vector
+from ..robot.camera import Pinhole
 from ..robot.devices import World
 from ..robot.layout import inside
 from . import spaces
@@ -34,10 +36,10 @@ class PushTask(gym.Env[Observation, Any]):
         self.action_space = gym.spaces.Box(-1, 1, (2,)) if continuous else gym.spaces.Discrete(len(self.actions))
         self.observation_space = space = spaces.observation_space(self.actions, spaces.EFFECT_RANGE)
         if images:
-            size = (world.camera.calibration.height, world.camera.calibration.width)
+            size = (Pinhole.height, Pinhole.width)
             space["rgb"] = gym.spaces.Box(0, 255, (*size, 3), np.uint8)
             space["depth"] = gym.spaces.Box(0, 66, size, np.float32)
-        self._sequence = PushSequence(world, push)
+        self.sequence = PushSequence(world, push)
         self._facing, self._images = facing, images
         self._object: str | None = None
         self._just_placed = self._displaced = False
@@ -47,7 +49,7 @@ class PushTask(gym.Env[Observation, Any]):
     ) -> tuple[Observation, dict[str, Any]]:
         options = options or {}
         require_known("option", options, ("object", "pose"))
-        if "object" in options:
+        if "object" in options and self.objects:
             require_known("object", [options["object"]], self.objects)
         pose = as_vector("pose (x, y, yaw)", options["pose"], 3) if "pose" in options else None
         if pose is not None and not inside(pose, self.world.layout.zone):
@@ -55,9 +57,11 @@ class PushTask(gym.Env[Observation, Any]):
 
         super().reset(seed=seed)
         self._object = None
-        name = str(options.get("object", self.objects[self.np_random.integers(len(self.objects))]))
-        self.world.begin(name, self.np_random)
-        self._place(pose)
+        drawn = self.objects[self.np_random.integers(len(self.objects))] if self.objects else ""
+        name = str(options.get("object", drawn))
+        with self._guarded():
+            self.world.begin(name, self.np_random)
+            self._place(pose)
         self.world.mark()
         self._object, self._pushes = name, 0
         return self._report(np.zeros(2), Outcome(), put_back=False)
@@ -65,19 +69,9 @@ class PushTask(gym.Env[Observation, Any]):
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if self._object is None:
             raise gym.error.ResetNeeded("Call env.reset() before env.step().")
-        position, speed = parameters = spaces.parameters_of(action, self.action_space, self.actions)
-        put_back = self._displaced
-        if put_back:
-            self._place()
-        self.world.mark()
-        outcome = self._sequence.push(position, speed, anywhere=self._just_placed)
-        if outcome.direction is None and not self._just_placed:  # the arm has not moved, so nothing is repeated
-            put_back = True
-            self._place()
-            self.world.mark()
-            outcome = self._sequence.push(position, speed, anywhere=True)
-        self._just_placed = False
-        self._displaced = self._facing or outcome.failure in (Failure.TOPPLED, Failure.LEFT_VIEW, Failure.NO_MOTION)
+        parameters = spaces.parameters_of(action, self.action_space, self.actions)
+        with self._guarded():
+            outcome, put_back = self._push(*parameters)
         self._pushes += 1
         observation, info = self._report(parameters, outcome, put_back)
         return observation, 0.0, False, False, info
@@ -86,19 +80,39 @@ class PushTask(gym.Env[Observation, Any]):
         self._object = None
         self.world.close()
 
+    def _guarded(self) -> AbstractContextManager[None]:
+        """Surrounds everything that can move the arm."""
+        return nullcontext()
+
+    def _push(self, position: float, speed: float) -> tuple[Outcome, bool]:
+        """The outcome, and whether the object had to be put back first."""
+        put_back = self._displaced
+        if put_back:
+            self._place()
+        self.world.mark()
+        outcome = self.sequence.push(position, speed, anywhere=self._just_placed)
+        if outcome.direction is None and not self._just_placed:  # the arm has not moved, so nothing is repeated
+            put_back = True
+            self._place()
+            self.world.mark()
+            outcome = self.sequence.push(position, speed, anywhere=True)
+        self._just_placed = False
+        self._displaced = self._facing or outcome.failure in (Failure.TOPPLED, Failure.LEFT_VIEW, Failure.NO_MOTION)
+        return outcome, put_back
+
     def _place(self, pose: Array | None = None) -> None:
         if pose is None:
             x, y = self.world.layout.home + self.np_random.uniform(-HOME_SCATTER, HOME_SCATTER, 2)
             pose = np.array([x, y, self.np_random.uniform(-1, 1) * (FACING_SCATTER if self._facing else np.pi)])
         self.world.place(*pose)
-        self._sequence.look()
+        self.sequence.look()
         self._just_placed, self._displaced = True, False
 
     def _report(self, action: Array, outcome: Outcome, put_back: bool) -> tuple[Observation, dict[str, Any]]:
         effect = np.zeros(len(self.effect_names)) if outcome.effect is None else outcome.effect
         observation = spaces.observation(action, effect, outcome.effect is not None, self._pushes)
         if self._images:
-            observation |= {"rgb": self._sequence.frame.rgb(), "depth": self._sequence.frame.depth()}
+            observation |= {"rgb": self.sequence.frame.rgb(), "depth": self.sequence.frame.depth()}
         truth = self.world.true_motion(np.zeros(3) if outcome.direction is None else outcome.direction)
         info = {"object": self._object, "failure": str(outcome.failure or ""), "put_back": put_back}
         return observation, info | {f"true_{name}": value for name, value in asdict(truth).items()}

@@ -47,9 +47,12 @@ class Outcome:
 class PushSequence:
     def __init__(self, world: World, settings: PushSettings) -> None:
         self._world, self._settings = world, settings
-        self.finger = Finger(world.arm, world.layout, settings.finger_length, settings.tip_radius)
         self._seen: Sighting | None = None
         self._seen_at = -np.inf
+
+    @property
+    def finger(self) -> Finger:
+        return Finger(self._world.arm, self._world.layout, self._settings.finger_length, self._settings.tip_radius)
 
     def look(self) -> Sighting | None:
         self.frame = self._world.camera.capture()
@@ -61,6 +64,7 @@ class PushSequence:
         """Pushes once. An object outside the zone counts as out of reach, unless `anywhere` is set."""
         # A simulated world stands still between pushes, so its last look still holds.
         before = self._seen if self._world.clock.now() == self._seen_at else self.look()
+        self.frame_before = self.frame
         if before is None or before.cut_off:
             return Outcome(failure=Failure.NOT_SEEN)
         layout, finger = self._world.layout, self.finger
@@ -86,7 +90,9 @@ class PushSequence:
             reached = contact + self._settings.length
         finger.follow(self._way_out(line, reached, hover))
         self._world.clock.sleep(SETTLING_TIME)
-        return replace(self._measure(before.shape, moved=contact is not None), direction=line.direction)
+        after = self.look()
+        outcome = Outcome(failure=Failure.NO_MOTION) if contact is None else measure(before.shape, after)
+        return replace(outcome, direction=line.direction)
 
     def _longest_push(self, line: PushLine, velocity: float, hover: float) -> Array:
         end = line.deepest + self._settings.length
@@ -114,13 +120,13 @@ class PushSequence:
         )
         finger.start(finger.stroke(line.start, line.at(line.deepest), APPROACH_SPEED))
         times, distances = [world.clock.now()], [0.0]
-        deadline = times[0] + line.deepest / APPROACH_SPEED + WATCH_PERIOD
+        deadline = times[0] + 2 * line.deepest / APPROACH_SPEED  # a real arm's loop can run late
         taken, earlier = times[0], (0.0, 0.0)
         try:
             world.clock.sleep(max(line.earliest, 0) / APPROACH_SPEED)
             times.append(world.clock.now())
             distances.append(line.distance_of(finger.measured()))
-            while taken < deadline:
+            while taken < deadline and earlier[0] < line.deepest - STIRRED:
                 world.clock.sleep(max(taken + WATCH_PERIOD - world.clock.now(), 0))
                 frame = world.camera.capture()
                 tip, taken = finger.measured(), frame.time
@@ -135,17 +141,15 @@ class PushSequence:
         finally:
             world.arm.stop()
 
-    def _measure(self, before: Shape, moved: bool) -> Outcome:
-        after = self.look()
-        if not moved:
-            return Outcome(failure=Failure.NO_MOTION)
-        if after is None or after.cut_off:
-            return Outcome(failure=Failure.LEFT_VIEW)
-        if abs(after.shape.height - before.height) > max(TOPPLED * before.height, 0.01):
-            return Outcome(failure=Failure.TOPPLED)
-        shift = 1000 * (after.shape.centroid - before.centroid)[:2]
-        rotation = np.degrees(turn_between(before, after.shape))
-        return Outcome(np.array([np.hypot(*shift), rotation, shift @ before.forward, shift @ before.right]))
+
+def measure(before: Shape, after: Sighting | None) -> Outcome:
+    if after is None or after.cut_off:
+        return Outcome(failure=Failure.LEFT_VIEW)
+    if abs(after.shape.height - before.height) > max(TOPPLED * before.height, 0.01):
+        return Outcome(failure=Failure.TOPPLED)
+    shift = 1000 * (after.shape.centroid - before.centroid)[:2]
+    rotation = np.degrees(turn_between(before, after.shape))
+    return Outcome(np.array([np.hypot(*shift), rotation, shift @ before.forward, shift @ before.right]))
 
 
 def _first_touch(earlier: tuple[float, float], latest: tuple[float, float]) -> float:

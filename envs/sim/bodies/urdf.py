@@ -63,11 +63,18 @@ def _collision(place: Array | tuple[float, ...], geometry: str) -> str:
 
 
 @cache
-def _arm_urdf(finger_length: float, tip_radius: float) -> str:
+def bare_arm() -> str:
+    """The URDF of PyBullet's iiwa, without its meshes."""
     robot = ElementTree.parse(IIWA_FOLDER / "model.urdf").getroot()
     for link in robot.iter("link"):
         for shape in link.findall("visual") + link.findall("collision"):
             link.remove(shape)
+    return ElementTree.tostring(robot, encoding="unicode")
+
+
+@cache
+def _arm_urdf(finger_length: float, tip_radius: float) -> str:
+    robot = ElementTree.XML(bare_arm())
     shaft = f'<capsule radius="{SHAFT_RADIUS_SHARE * tip_radius}" length="{finger_length}"/>'
     robot.findall("link")[-1].extend(
         [

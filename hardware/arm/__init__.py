@@ -1,0 +1,1 @@
+"""The iiwa through drake-iiwa-driver's LCM protocol, in position mode."""

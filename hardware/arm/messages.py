@@ -1,0 +1,37 @@
+"""The wire format of Drake's `lcmt_iiwa_command` and `lcmt_iiwa_status`, for seven joints."""
+
+import struct
+from typing import NamedTuple
+
+import numpy as np
+
+from ...envs.arrays import Array
+
+COMMAND, STATUS = "IIWA_COMMAND", "IIWA_STATUS"
+UNSYNCHRONISED = -1  # the time in a driver's first statuses; in a command it sends the arm back to where it began
+
+_COMMAND, _COMMAND_FINGERPRINT = struct.Struct(">Qqi7di"), 0xDDC7C7738C815334
+_STATUS, _STATUS_FINGERPRINT = struct.Struct(">Qqi49d"), 0xF16FB804284ABCA3
+
+
+class Status(NamedTuple):
+    utime: int
+    measured: Array
+    velocity: Array
+    commanded: Array
+    interpolated: Array  # NaN unless FRI is in a commanding state
+    torque: Array
+    commanded_torque: Array
+    external_torque: Array
+
+
+def encode_command(utime: int, joints: Array) -> bytes:
+    return _COMMAND.pack(_COMMAND_FINGERPRINT, utime, 7, *joints, 0)
+
+
+def decode_status(payload: bytes) -> Status | None:
+    """None for anything but the status of a seven-joint arm."""
+    if len(payload) != _STATUS.size:
+        return None
+    fingerprint, utime, count, *values = _STATUS.unpack(payload)
+    return Status(utime, *np.reshape(values, (7, 7))) if (fingerprint, count) == (_STATUS_FINGERPRINT, 7) else None

@@ -1,0 +1,89 @@
+"""Runs the servo in a process of its own, where neither the interpreter lock nor a crash of the user's can stop it."""
+
+import gc
+import os
+import signal
+import subprocess
+import sys
+import time
+import weakref
+from contextlib import suppress
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from typing import Any
+
+from ...envs.errors import DeviceError
+from ...envs.robot.paths import TICK
+from ..cell import Limits
+from .link import LcmLink
+from .messages import COMMAND, STATUS
+from .servo import Report, Servo
+
+START_TIMEOUT, ANSWER_TIMEOUT, BRAKING_TIMEOUT = 60.0, 2.0, 3.0
+
+
+class ServoProcess:
+    def __init__(self, url: str, limits: Limits) -> None:
+        self._pipe, theirs = Pipe()
+        # Not multiprocessing, which would run the user's script again. A new session keeps Ctrl-C from it.
+        launch = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({theirs.fileno()})"]
+        alone = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+        process = subprocess.Popen(launch, pass_fds=[theirs.fileno()], start_new_session=True, env=alone)
+        theirs.close()
+        self.close = weakref.finalize(self, _end, self._pipe, process)
+        self._exchange((url, limits), START_TIMEOUT)
+
+    def ask(self, verb: str, *arguments: Any) -> Report:
+        return self._exchange((verb, arguments), ANSWER_TIMEOUT)
+
+    def _exchange(self, request: object, timeout: float) -> Report:
+        try:
+            self._pipe.send(request)
+            answer = self._pipe.recv() if self._pipe.poll(timeout) else f"The arm's process gave no answer in {timeout} s."
+            if isinstance(answer, str):
+                raise DeviceError(answer)
+        except BaseException as error:
+            self.close()  # an exchange that is cut short leaves the pipe out of step
+            if isinstance(error, OSError | EOFError):
+                raise DeviceError("The arm's process has ended. The driver holds its last command.") from error
+            raise
+        return answer
+
+
+def _end(pipe: Connection, process: subprocess.Popen) -> None:
+    process.terminate()
+    pipe.close()
+    try:
+        process.wait(BRAKING_TIMEOUT)
+    except subprocess.TimeoutExpired:
+        process.kill()
+
+
+def serve(descriptor: int) -> None:
+    pipe, ended = Connection(descriptor), []
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda *_: ended.append(True))
+    try:
+        url, limits = pipe.recv()
+        servo = Servo(LcmLink(url, STATUS, COMMAND), limits, time.monotonic)
+    except DeviceError as error:
+        pipe.send(str(error))
+        return
+    with suppress(OSError, AttributeError):  # it takes a privilege, and Linux
+        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(10))
+    gc.freeze()
+    try:
+        pipe.send(servo.report())
+        while not ended:
+            servo.cycle(0.2 * TICK)
+            if pipe.poll():
+                verb, arguments = pipe.recv()
+                getattr(servo, verb)(*arguments)
+                pipe.send(servo.report())
+    except (EOFError, OSError):
+        pass
+    finally:
+        servo.halt("closed")
+        while servo.moving:
+            with suppress(InterruptedError):
+                servo.cycle(0.2 * TICK)

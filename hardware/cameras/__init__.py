@@ -1,0 +1,1 @@
+"""Real RGB-D cameras."""

@@ -1,0 +1,82 @@
+"""What every real camera shares: a thread that keeps the newest frame, and the refusal of stale ones."""
+
+import threading
+import time
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ...envs.arrays import Array
+from ...envs.errors import DeviceError
+from ...envs.robot.camera import WHOLE, Window
+from ..cell import CameraTable
+
+FIRST_FRAME_TIMEOUT = 5.0
+
+
+@dataclass(frozen=True)
+class StoredFrame:
+    time: float
+    colour: Array
+    metres: Array
+
+    def rgb(self, window: Window = WHOLE) -> Array:
+        return self.colour[window].copy()
+
+    def depth(self, window: Window = WHOLE) -> Array:
+        return self.metres[window].copy()
+
+
+class Source(Protocol):
+    lens: tuple[float, ...]  # fx, fy, cx, cy
+
+    def read(self) -> tuple[float, Array, Array] | None:
+        """Within a tenth of a second: a new frame's time of arrival, its colour and its depth in metres, or None."""
+
+    def close(self) -> None: ...
+
+
+class StreamCamera:
+    def __init__(self, source: Source, settings: CameraTable, timeout: float) -> None:
+        self.calibration = settings.pinhole(source.lens)
+        self._source, self._latency, self._timeout = source, settings.latency, timeout
+        self._newest: StoredFrame | None = None
+        self._failure, self._closed, self._arrival = "", False, threading.Condition()
+        self._thread = threading.Thread(target=self._keep_reading, daemon=True)
+        self._thread.start()
+
+    def capture(self) -> StoredFrame:
+        asked, timeout = time.monotonic(), self._timeout + self._latency if self._newest else FIRST_FRAME_TIMEOUT
+        with self._arrival:
+            self._arrival.wait_for(lambda: self._failure or (self._newest and self._newest.time >= asked), timeout)
+            if self._newest and self._newest.time >= asked:
+                return self._newest
+        raise DeviceError(self._failure or f"The camera is frozen: it gave no new frame in {timeout:.1f} s.")
+
+    def close(self) -> None:
+        self._closed = True
+        self._thread.join(FIRST_FRAME_TIMEOUT)
+
+    def _keep_reading(self) -> None:
+        try:
+            while not self._closed:
+                if (frame := self._source.read()) is not None:
+                    self._keep(StoredFrame(frame[0] - self._latency, *frame[1:]))
+        except Exception as error:
+            with self._arrival:
+                self._failure = f"The camera failed: {error}"
+                self._arrival.notify_all()
+        finally:
+            self._source.close()
+
+    def _keep(self, frame: StoredFrame) -> None:
+        size, last = (self.calibration.height, self.calibration.width), self._newest
+        if frame.metres.shape != size or frame.colour.shape[:2] != size:
+            raise DeviceError(f"its images are {frame.metres.shape}, not {size}.")
+        # A sensor's noise never repeats, so an equal image is an old one under a new time.
+        if last and (np.array_equal(frame.colour, last.colour) or np.array_equal(frame.metres, last.metres)):
+            return
+        with self._arrival:
+            self._newest = frame
+            self._arrival.notify_all()

@@ -1,0 +1,114 @@
+"""Checks that a lab runs before it trusts a cell, or a driver of its own."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..envs import PushsenseError
+from ..envs.errors import DeviceError
+from ..envs.robot import iiwa
+from ..envs.robot.devices import Arm, Clock
+from ..envs.robot.finger import check_joints
+from ..envs.robot.paths import TICK, line
+from .calibration import MOST_TILT, measure_table
+from .cell import Cell
+from .clock import WallClock
+from .rig import Rig
+
+TABLE_TOLERANCE = 0.005
+TEST_TURN, TEST_SPEED, CLOSE_ENOUGH = 0.2, 0.2, 0.005  # rad, rad/s, rad
+
+
+class Finding(NamedTuple):
+    part: str
+    passed: bool
+    detail: str
+
+
+def check_cell(cell: str | Path, **drivers: Any) -> list[Finding]:
+    """Tests the link, the way to the parked pose, the camera and the calibration. It sends the arm nothing."""
+    findings = []
+    with closing(Rig(Cell.read(cell), **drivers)) as rig:
+        for part, test in (("arm", _arm), ("camera", _camera), ("calibration", _calibration)):
+            try:
+                findings.append(Finding(part, True, test(rig)))
+            except PushsenseError as error:
+                findings.append(Finding(part, False, str(error)))
+    return findings
+
+
+def _arm(rig: Rig) -> str:
+    tip, parked = rig.finger.measured().round(3).tolist(), rig.way_to_park() is None
+    return f"Ready for commands. The fingertip is at {tip}, {'parked' if parked else 'and can park from there'}."
+
+
+def _camera(rig: Rig) -> str:
+    rig.camera.capture()
+    start = rig.clock.now()
+    read = np.mean([rig.camera.capture().depth() > 0 for _ in range(5)])
+    wait = (rig.clock.now() - start) / 5
+    _require(read > 0.2, f"Only {read:.0%} of the pixels have a depth. Is the camera covered, or too near?")
+    _require(wait < 0.25, f"A fresh frame takes {wait:.2f} s, which is too slow to see a touch.")
+    return f"A fresh frame takes {1000 * wait:.0f} ms, and {read:.0%} of the pixels have a depth."
+
+
+def _calibration(rig: Rig) -> str:
+    _require(rig.cell.camera.pose is not None, "The camera has no pose yet. `pushsense calibrate` finds it.")
+    height, tilt = measure_table(rig, rig.camera.calibration)
+    off = height - rig.layout.table_height
+    seen = f"The table is seen {1000 * off:+z.1f} mm from its height, tilted {tilt:.1f} degrees."
+    _require(abs(off) < TABLE_TOLERANCE and tilt < MOST_TILT, f"{seen} Has the camera moved? Calibrate again.")
+    return seen
+
+
+def check_arm(arm: Arm, enable_motion: bool = False, clock: Clock | None = None) -> None:
+    """Raises unless a driver keeps the `Arm` contract, and closes it. With motion, it turns A7 by 0.2 rad and back."""
+    clock = clock or WallClock()
+    with closing(arm):
+        joints = np.asarray(arm.joints())
+        _require(joints.shape == (7,) and np.isfinite(joints).all(), f"joints() must give 7 numbers, not {joints}.")
+        _require((abs(joints) <= iiwa.POSITION_LIMITS).all(), "joints() is past the arm's limits. Is it in radians?")
+        _require_at(arm.set_point, joints, "At rest, set_point() must be where the joints are")
+        clock.sleep(0.2)
+        _require_at(arm.joints, joints, "The arm must not move before start()")
+        if enable_motion:
+            _check_motion(arm, clock)
+
+
+def _check_motion(arm: Arm, clock: Clock) -> None:
+    home = np.array(arm.set_point())
+    away = home - np.copysign(TEST_TURN, home[6]) * np.eye(7)[6]
+    path = line(home, away, TEST_SPEED)
+    check_joints(path)
+    began = clock.now()
+    arm.start(path)
+    _require(clock.now() - began < 0.2, "start() must return at once, not when the path ends.")
+    arm.wait()
+    _require_at(arm.joints, away, "When wait() returns, the arm must be at the path's end")
+    _require_at(arm.set_point, away, "When wait() returns, set_point() must be the path's last row")
+    _require(0.9 < (clock.now() - began) / (len(path) * TICK) < 1.3, "A path must run at one row every 5 ms.")
+
+    arm.start(line(away, home, TEST_SPEED))
+    clock.sleep(0.3)
+    arm.stop()
+    stopped = np.array(arm.joints())
+    _require(0.02 < abs(stopped - away).max() < 0.75 * TEST_TURN, "stop() must end a running path early.")
+    clock.sleep(0.2)
+    _require_at(arm.joints, stopped, "When stop() returns, the arm must be at rest")
+    _require_at(arm.set_point, stopped, "After stop(), set_point() must be where the arm came to rest")
+    arm.start(line(np.array(arm.set_point()), home, TEST_SPEED))
+    arm.wait()
+    _require_at(arm.joints, home, "A path must be able to follow stop()")
+
+
+def _require_at(read: Callable[[], Any], expected: Any, rule: str) -> None:
+    miss = abs(np.asarray(read()) - expected).max()
+    _require(miss < CLOSE_ENOUGH, f"{rule}, but it is {miss:.3f} rad away.")
+
+
+def _require(holds: Any, problem: str) -> None:
+    if not holds:
+        raise DeviceError(problem)

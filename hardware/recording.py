@@ -1,0 +1,86 @@
+"""Records real pushes. Each is on disk before the next starts."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import gymnasium as gym
+import numpy as np
+
+from ..envs import InputError, PushLog
+from ..envs.arrays import Array
+from ..envs.errors import require_known
+from ..envs.files import replacing
+from ..envs.logs.rounds import Episode, Planner, as_row, explore_randomly, mark_of, record_rounds
+from ..envs.perception.sighting import sight_object
+from ..envs.robot.camera import Pinhole
+from ..envs.robot.layout import Layout
+from ..envs.task.sequence import measure
+from .cameras.stream import StoredFrame
+
+ENV_ID = "pushsense/PushHardware-v0"
+FORMAT_VERSION = 1
+
+
+def collect(
+    path: str | Path,
+    repeats: int = 10,
+    *,
+    seed: int = 0,
+    only: Sequence[str] = (),
+    planner: Planner = explore_randomly,
+    frames: str | Path | None = None,
+    progress: bool = False,
+    **env_options: Any,
+) -> PushLog:
+    """As `pushsense.envs.collect`, on the hardware env. The folder `frames` gets the images around each push."""
+    with gym.make(ENV_ID, **env_options) as made:
+        env: Any = made.unwrapped
+        env.rig.require_motion()
+        if env.objects:
+            require_known("object", only, env.objects)
+        names = list(dict.fromkeys(name.strip() for name in only or env.objects))
+        if not names or not all(names) or len({name.casefold() for name in names}) < len(names):
+            raise InputError("Give each real object a name of its own: --object NAME (only= in Python).")
+        source = ENV_ID + " (twin)" * env.rig.cell.is_twin
+        run = mark_of((source, seed, planner.__name__, names, env.settings))
+        if frames is not None:
+            Path(frames).mkdir(parents=True, exist_ok=True)
+
+        def play(episodes: Iterable[Episode]) -> Iterator[PushLog]:
+            for episode in episodes:
+                env.reset(seed=episode.seed, options={"object": episode.name})
+                for push in range(episode.done + 1, len(episode.actions) + 1):
+                    observation, *_, info = env.step(episode.actions[push - 1])
+                    yield as_row(env, episode, push, observation, info, {"env": source})
+                    if frames is not None:
+                        _save_frames(env, Path(frames, f"{Path(path).stem}-{run}-{episode.number:04}-{push:02}.npz"))
+
+        return record_rounds(Path(path), run, names, repeats, seed, planner, play, progress, single_pushes=True)
+
+
+def _save_frames(env: Any, path: Path) -> None:
+    camera, frames = env.world.camera.calibration, (env.sequence.frame_before, env.sequence.frame)
+    about = {"format": FORMAT_VERSION, "camera": asdict(camera) | {"pose": camera.pose.tolist()}}
+    with replacing(path) as draft:
+        np.savez_compressed(
+            draft,
+            about=json.dumps(about | {"layout": asdict(env.world.layout)}),
+            rgb=[frame.rgb() for frame in frames],
+            depth=[frame.depth() for frame in frames],
+        )
+
+
+def measure_again(path: str | Path) -> Array | None:
+    """A push's effects from its saved frames, or None where they give no reading."""
+    try:
+        with np.load(path, allow_pickle=False) as saved:
+            about, pairs = json.loads(saved["about"].item()), zip(saved["rgb"], saved["depth"], strict=True)
+        camera = Pinhole(**about["camera"] | {"pose": np.array(about["camera"]["pose"])})
+        before, after = (sight_object(StoredFrame(0, *pair), camera, Layout(**about["layout"])) for pair in pairs)
+    except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
+        raise InputError(f"{path} does not hold the frames of a push: {error}") from error
+    return None if before is None else measure(before.shape, after).effect

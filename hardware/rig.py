@@ -1,0 +1,133 @@
+"""Opens a cell's devices, each on first use, and closes them for good when anything goes wrong."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..envs import InputError
+from ..envs.catalogue import ObjectSpec, read_catalogue
+from ..envs.errors import DeviceError, UnsafeMotionError
+from ..envs.robot import iiwa
+from ..envs.robot.devices import Arm, Camera, Clock
+from ..envs.robot.finger import Finger
+from ..envs.robot.paths import line
+from .arm.iiwa import IiwaArm
+from .arm.process import ServoProcess
+from .cameras.kinect import Kinect
+from .cameras.realsense import RealSense
+from .cameras.stream import StreamCamera
+from .cell import Cell
+from .clock import WallClock
+
+if TYPE_CHECKING:
+    from .twin.remote import TwinRemote
+
+JOINT_SPEED = 0.3  # rad/s, of moves that are not straight lines
+PARKED, UPRIGHT, FARTHEST = 0.002, 0.03, 1.0  # radians: from the parked pose, the upright one, and the parked again
+
+
+class Rig:
+    """`arm` and `camera` may be functions that make a lab's own drivers from the cell."""
+
+    def __init__(
+        self,
+        cell: Cell,
+        enable_motion: bool = False,
+        arm: Callable[[Cell], Arm] | None = None,
+        camera: Callable[[Cell], Camera] | None = None,
+        catalogue: Mapping[str, ObjectSpec] | None = None,
+    ) -> None:
+        if not isinstance(enable_motion, bool):
+            raise InputError(f"enable_motion must be True or False, not {enable_motion!r}.")
+        self.cell, self.layout, self.fault = cell, cell.layout, ""
+        self._enabled, self._own_arm, self._own_camera, self._catalogue = enable_motion, arm, camera, catalogue
+        self._open = ExitStack()
+
+    @cached_property
+    def twin(self) -> "TwinRemote":
+        from .twin.remote import TwinRemote
+
+        return TwinRemote(self.cell, self._catalogue or read_catalogue())
+
+    @cached_property
+    def clock(self) -> Clock:
+        return self.twin.clock if self.cell.is_twin else WallClock()
+
+    @cached_property
+    def arm(self) -> Arm:
+        if self._own_arm:
+            return self._keep(self._own_arm(self.cell))
+        host = self.twin.servo if self.cell.is_twin else None
+        return self._keep(IiwaArm(host or ServoProcess(self.cell.arm.url, self.cell.limits), self.clock))
+
+    @cached_property
+    def camera(self) -> Camera:
+        settings = self.cell.camera
+        if self._own_camera:
+            return self._keep(self._own_camera(self.cell))
+        if self.cell.is_twin:
+            return self.twin
+        source = Kinect() if settings.driver == "kinect" else RealSense(settings.serial, settings.recording)
+        return self._keep(StreamCamera(source, settings, self.cell.limits.camera_timeout))
+
+    @property
+    def finger(self) -> Finger:
+        return Finger(self.arm, self.layout, self.cell.tool.length, self.cell.tool.tip_radius)
+
+    @property
+    def connected(self) -> bool:
+        return "arm" in vars(self) or "camera" in vars(self)
+
+    def require_motion(self) -> None:
+        if not self._enabled:
+            raise UnsafeMotionError("The arm moves only with enable_motion=True (--enable-motion on a command).")
+
+    def way_to_park(self) -> Any:
+        """A checked path from wherever the arm is, or None if it is parked."""
+        finger, start = self.finger, self.arm.set_point()
+        tip, park = finger.commanded(), np.array(self.layout.park)
+        upright, parked = iiwa.upright_joints(np.array([tip, park]), finger.length)
+        if abs(start - parked).max() < 1e-9 or (not self._enabled and abs(start - parked).max() < PARKED):
+            return None
+        advice = f"Jog it to about {np.degrees(parked).round().tolist()} degrees."
+        if abs(start - upright).max() < UPRIGHT:  # as a fault leaves it, perhaps beside the object: rise first
+            path = np.vstack([line(start, upright, JOINT_SPEED), finger.route(tip, np.append(tip[:2], park[2]), park)])
+        elif abs(start - parked).max() < FARTHEST and tip[2] > self.layout.table_height + 0.1:
+            path = line(start, parked, JOINT_SPEED)
+        else:
+            raise UnsafeMotionError(f"The arm is too far from its parked pose to go there by itself. {advice}")
+        try:
+            finger.check(path)
+        except UnsafeMotionError as error:
+            raise UnsafeMotionError(f"The arm cannot park by itself. {error} {advice}") from None
+        return path
+
+    def park(self) -> None:
+        if (path := self.way_to_park()) is not None:
+            self.require_motion()
+            self.finger.follow(path)
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Any exception inside, Ctrl-C too, brakes the arm and latches a fault."""
+        if self.fault:
+            raise DeviceError(f"A fault is latched: {self.fault} Clear its cause, then make the env anew.")
+        try:
+            yield
+        except BaseException as error:
+            self.fault = str(error) if isinstance(error, DeviceError | UnsafeMotionError) else f"{error!r}."
+            self.close()
+            raise
+
+    def close(self) -> None:
+        if arm := vars(self).pop("arm", None):  # first, since it may be moving
+            arm.close()
+        for name in ("camera", "clock", "twin"):
+            vars(self).pop(name, None)
+        self._open.close()
+
+    def _keep(self, device: Any) -> Any:
+        return self._open.enter_context(closing(device))

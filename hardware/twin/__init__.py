@@ -1,0 +1,1 @@
+"""A cell simulated by Drake, to rehearse on."""

@@ -1,0 +1,120 @@
+"""Drake as the iiwa's cabinet and the table. It speaks the real driver's protocol, and two channels of its own."""
+
+import json
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from pydrake import manipulation
+from pydrake.lcm import DrakeLcm
+from pydrake.math import RigidTransform, RotationMatrix
+from pydrake.multibody.math import SpatialForce, SpatialVelocity
+from pydrake.multibody.plant import AddMultibodyPlantSceneGraph, ExternallyAppliedSpatialForce, MultibodyPlant
+from pydrake.systems.analysis import Simulator
+from pydrake.systems.framework import DiagramBuilder
+from pydrake.systems.lcm import LcmInterfaceSystem
+
+from ...envs.catalogue import ObjectSpec
+from ...envs.errors import DeviceError
+from ...envs.robot import iiwa
+from ...envs.robot.paths import TICK
+from ...envs.sim.bodies.body import load_body
+from ...envs.sim.tabletop import GRAVITY
+from ..arm.link import Message
+from ..arm.messages import STATUS
+from ..cell import Cell
+from . import plant as parts
+
+PLACE, SCENE = "TWIN_PLACE", "TWIN_SCENE"
+GAIN = 2500.0  # of the cabinet's position loop, per second squared
+TICKS_PER_FRAME = 6
+
+
+class DrakeLink:
+    """A mailbox on Drake's own connection, which is the only way into a `memq://` of Drake's."""
+
+    def __init__(self, lcm: Any, *channels: str) -> None:
+        self._lcm = lcm
+        self._inbox: list[Message] = []
+        inbox = self._inbox  # a handler that held self would keep it alive
+        for channel in channels:
+            lcm.Subscribe(channel, lambda payload, channel=channel: inbox.append((channel, payload)))
+
+    def publish(self, channel: str, payload: bytes) -> None:
+        self._lcm.Publish(channel, payload)
+
+    def receive(self, timeout: float) -> list[Message]:
+        self._lcm.HandleSubscriptions(round(1000 * timeout))
+        arrived, self._inbox[:] = list(self._inbox), []
+        return arrived
+
+
+class Twin:
+    """Its table is at height 0, and its arm starts parked."""
+
+    def __init__(self, cell: Cell, catalogue: Mapping[str, ObjectSpec]) -> None:
+        self.lcm, self.ticks = DrakeLcm(cell.arm.url), 0
+        self._link = DrakeLink(self.lcm, PLACE, STATUS)
+        if cell.arm.url != "memq://" and self._link.receive(0.5):
+            raise DeviceError(f"An arm or a twin already answers at {cell.arm.url}. Give this twin another port.")
+        self._shapes = {name: load_body(spec) for name, spec in catalogue.items()}
+        builder, controlled = DiagramBuilder(), MultibodyPlant(TICK)
+        plant, scene = AddMultibodyPlantSceneGraph(builder, TICK)
+        self._plant, self._arm = plant, parts.add_arm(plant)
+        parts.add_arm(controlled)
+        self._bodies = parts.add_scene(plant, scene, cell.tool, self._shapes)
+        plant.Finalize()
+        controlled.Finalize()
+        builder.AddSystem(LcmInterfaceSystem(self.lcm))
+        driver = manipulation.IiwaDriver(control_mode="position_only", desired_kp_gains=[GAIN] * 7)
+        manipulation.BuildIiwaControl(builder, self.lcm, plant, self._arm, driver, controlled)
+        self._simulator = Simulator(builder.Build())
+        self._context = plant.GetMyMutableContextFromRoot(self._simulator.get_mutable_context())
+        plant.SetPositions(self._context, self._arm, iiwa.upright_joints(np.array([cell.layout.park]), cell.tool.length)[0])
+        self._place({"object": "", "pose": (0, 0, 0), "request": 0})
+        self._simulator.Initialize()
+
+    def tick(self) -> None:
+        for channel, payload in self._link.receive(0):
+            if channel == PLACE:
+                self._place(json.loads(payload))
+        body = self._bodies.get(self._placed["object"])
+        if body:
+            self._apply_forces(body)
+        self.ticks += 1
+        self._simulator.AdvanceTo(self.ticks * TICK)
+        if self.ticks % TICKS_PER_FRAME == 0:
+            pose = body and body.EvalPoseInWorld(self._context).GetAsMatrix4().tolist()
+            joints = self._plant.GetPositions(self._context, self._arm).tolist()
+            self._link.publish(SCENE, json.dumps(self._placed | {"pose": pose, "joints": joints}).encode())
+
+    def run(self) -> None:
+        """In real time, for ever. After a delay it carries on without catching up."""
+        due = time.monotonic()
+        while True:
+            self.tick()
+            due = max(due + TICK, time.monotonic())
+            time.sleep(max(due - time.monotonic(), 0))
+
+    def _place(self, request: dict[str, Any]) -> None:
+        """The other objects float, weightless, high above the table."""
+        self._placed, (x, y, yaw) = request, request["pose"]
+        for number, (name, body) in enumerate(self._bodies.items()):
+            chosen = name == request["object"]
+            place = (x, y, self._shapes[name].half_height) if chosen else (number, 0, 10)
+            self._plant.SetFreeBodyPose(self._context, body, RigidTransform(RotationMatrix.MakeZRotation(yaw), place))
+            self._plant.SetFreeBodySpatialVelocity(self._context, body, SpatialVelocity.Zero())
+        self._plant.get_applied_spatial_force_input_port().FixValue(self._context, [])
+
+    def _apply_forces(self, body: Any) -> None:
+        """Its weight and, on a ball, the rolling friction that Drake lacks."""
+        shape, torque = self._shapes[self._placed["object"]], np.zeros(3)
+        if not shape.parts:
+            spin = body.EvalSpatialVelocityInWorld(self._context).rotational()
+            most = shape.spec.rolling_resistance * GRAVITY * shape.half_height / (np.linalg.norm(spin) + 1e-12)
+            torque = -min(most, shape.inertia[2, 2] / TICK) * spin
+        force = ExternallyAppliedSpatialForce()
+        force.body_index, force.p_BoBq_B = body.index(), shape.centre_of_mass
+        force.F_Bq_W = SpatialForce(shape.spec.mass * torque, (0, 0, -shape.spec.mass * GRAVITY))
+        self._plant.get_applied_spatial_force_input_port().FixValue(self._context, [force])

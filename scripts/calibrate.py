@@ -1,0 +1,34 @@
+"""`pushsense calibrate`."""
+
+from pathlib import Path
+
+import click
+
+from . import options
+
+
+@click.command()
+@click.argument("cell", type=options.FILE, required=False)
+@click.option("--board", type=options.FILE, help="Only save the board to print, as this PDF file.")
+@click.option("--square", default=0.036, help="The side of a printed square, in metres. Measure it.")
+@options.enable_motion
+def calibrate(cell: Path | None, board: Path | None, square: float, enable_motion: bool) -> None:
+    """Find the camera's pose and the table, and write them into CELL.
+
+    The arm shows the camera a board that is fixed to its finger, in 24 poses above the empty table.
+    """
+    from pushsense import hardware
+    from pushsense.hardware.board import save_board
+
+    if board is not None:
+        if board.suffix.lower() != ".pdf":
+            raise click.ClickException(f"The board is a PDF, so its name must end in .pdf: {board}")
+        save_board(board)
+        click.echo(f"Saved {board}. Print it at 100%, and glue it to something flat.")
+        return
+    if cell is None:
+        raise click.UsageError("Name the cell file, or give --board.")
+    found = hardware.calibrate(cell, enable_motion, square, progress=True)
+    click.echo(f"Camera at {found.camera.pose[:3, 3].round(4).tolist()} m, from {found.views} views.")
+    click.echo(f"Held-out poses miss by {1000 * found.held_out_error:.2f} mm.")
+    click.echo(f"Table at {found.table_height:z.4f} m, tilted {found.table_tilt:.2f} degrees. Saved in {cell}.")
