@@ -6,9 +6,9 @@ import numpy as np
 
 from ..envs import PushLog
 from ..envs.arrays import Array
-from ..envs.logs.rounds import explore_randomly
 from ..envs.logs.deck import Deck, nearest_actions
 from ..envs.logs.replay import ReplayEnv
+from ..envs.logs.rounds import explore_randomly
 from ..envs.task.spaces import ACTIONS
 from .models.effect import EffectModel
 from .policies.min_ent import MinEnt

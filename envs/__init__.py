@@ -16,13 +16,29 @@ if TYPE_CHECKING:
     from .sim.line_push import push_along
     from .sim.randomization import Randomization
 
-__all__ = ["DeviceError", "InputError", "ObjectSpec", "PushEnv", "PushLog", "PushsenseError", "Randomization", "UnsafeMotionError", "collect", "push_along"]
+__all__ = [
+    "DeviceError",
+    "InputError",
+    "ObjectSpec",
+    "PushEnv",
+    "PushLog",
+    "PushsenseError",
+    "Randomization",
+    "UnsafeMotionError",
+    "collect",
+    "push_along",
+]
 
 # Loaded on demand, so that everything else works without PyBullet.
 _SIMULATOR = {"PushEnv": ".sim.env", "push_along": ".sim.line_push", "Randomization": ".sim.randomization"}
 
 gym.register("pushsense/Push-v0", "pushsense.envs.sim.env:PushEnv", max_episode_steps=EPISODE_PUSHES)
-gym.register("pushsense/PushHardware-v0", "pushsense.hardware.env:HardwareEnv", max_episode_steps=EPISODE_PUSHES, nondeterministic=True)
+gym.register(
+    "pushsense/PushHardware-v0",
+    "pushsense.hardware.env:HardwareEnv",
+    max_episode_steps=EPISODE_PUSHES,
+    nondeterministic=True,
+)
 gym.register(
     "pushsense/Replay-v0",
     "pushsense.envs.logs.replay:ReplayEnv",

@@ -52,7 +52,9 @@ class Plates:
             np.append(metres(push, f"obj_x{n}_mm", f"obj_y{n}_mm"), np.radians(push[f"obj_theta{n}_deg"])) for n in "01"
         )
         start, end = (np.append(metres(push, f"tip_x{n}_mm", f"tip_y{n}_mm"), THICKNESS / 2) for n in "01")
-        simulated = push_along(self.specs[name], before, start, end, push["speed_mm_s"] / 1000, TIP_RADIUS, TIP_FRICTION)
+        simulated = push_along(
+            self.specs[name], before, start, end, push["speed_mm_s"] / 1000, TIP_RADIUS, TIP_FRICTION
+        )
         moved = [1000 * (self.centroid_at(name, pose) - self.centroid_at(name, before)) for pose in (simulated, after)]
         return np.degrees(simulated.yaw - before[2]), *moved[0], push["rotation_deg"], *moved[1]
 

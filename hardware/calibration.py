@@ -10,7 +10,6 @@ import numpy as np
 from scipy.stats import qmc
 from tqdm import tqdm
 
-from ..envs.arrays import Array
 from ..envs.errors import DeviceError
 from ..envs.files import replacing
 from ..envs.perception.segmentation import find_table

@@ -157,7 +157,9 @@ class Cell:
         settings = from_table(PushSettings, tool | dict(changes or {}), "push")
         for name, value in tool.items():
             if not np.isclose(getattr(settings, name), value, rtol=1e-2):
-                raise InputError(f"push asks for {name} = {getattr(settings, name):g}, but the cell's tool has {value:g}.")
+                raise InputError(
+                    f"push asks for {name} = {getattr(settings, name):g}, but the cell's tool has {value:g}."
+                )
         return replace(settings, **tool)
 
 

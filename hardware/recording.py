@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -37,8 +38,8 @@ def collect(
     **env_options: Any,
 ) -> PushLog:
     """As `pushsense.envs.collect`, on the hardware env. The folder `frames` gets the images around each push."""
-    with gym.make(ENV_ID, **env_options) as made:
-        env: Any = made.unwrapped
+    env: Any = gym.make(ENV_ID, **env_options).unwrapped
+    with closing(env):
         env.rig.require_motion()
         if env.objects:
             require_known("object", only, env.objects)

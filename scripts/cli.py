@@ -6,14 +6,14 @@ import click
 
 from .benchmark import benchmark
 from .calibrate import calibrate
-from .check import check
-from .twin import twin
 from .categorize import categorize
+from .check import check
 from .collect import collect
 from .demo import demo
 from .fit import fit
 from .identify import identify
 from .segment import segment
+from .twin import twin
 
 
 @click.group(

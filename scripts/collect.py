@@ -12,7 +12,9 @@ from . import options
 @click.argument("out", type=options.FILE)
 @click.option("--repeats", default=10, help="Pushes for each object and action; with --active, on average.")
 @click.option("--active", is_flag=True, help="Push where the model is least sure, instead of evenly.")
-@click.option("--object", "only", multiple=True, metavar="NAME", help="Push only this object; with --cell, any name. Repeatable.")
+@click.option(
+    "--object", "only", multiple=True, metavar="NAME", help="Push only this object; with --cell, any name. Repeatable."
+)
 @options.objects
 @options.facing
 @click.option(
@@ -27,7 +29,9 @@ from . import options
 @options.workers
 @options.cell
 @click.option("--frames", type=click.Path(file_okay=False), help="With --cell: keep each push's images in this folder.")
-def collect(out: Path, active: bool, cell: Path | None, enable_motion: bool, frames: str | None, **arguments: Any) -> None:
+def collect(
+    out: Path, active: bool, cell: Path | None, enable_motion: bool, frames: str | None, **arguments: Any
+) -> None:
     """Record pushes in the CSV file OUT, in the simulator or on a real cell.
 
     Run it again to continue after an interruption, or with more --repeats to extend the log.

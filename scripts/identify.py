@@ -64,7 +64,12 @@ def identify(
     if cell and (film or not enable_motion):
         raise click.UsageError("--cell needs --enable-motion, and cannot be filmed.")
     as_trained |= {"cell": cell, "enable_motion": enable_motion} if cell else {}
-    with gym.make("pushsense/PushHardware-v0" if cell else "pushsense/Push-v0", objects=objects, continuous=continuous, **as_trained) as env:
+    with gym.make(
+        "pushsense/PushHardware-v0" if cell else "pushsense/Push-v0",
+        objects=objects,
+        continuous=continuous,
+        **as_trained,
+    ) as env:
         agent = options.find_class("policy", policy)(model, env, seed=seed, prior=prior or None, confidence=confidence)
         animation = Animation(film) if film else None
         name_object(env, agent, name, seed, pushes, animation)

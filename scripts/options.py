@@ -70,8 +70,12 @@ def read_log(path: Path | None, columns: dict[str, str]) -> Any:
 seed = click.option("--seed", type=click.IntRange(0), default=0, help="Seeds every random choice.")
 objects = click.option("--objects", type=FILE, help="A catalogue of objects, instead of the built-in 16.")
 facing = click.option("--facing", is_flag=True, help="Put the object back before every push, same side to the camera.")
-enable_motion = click.option("--enable-motion", is_flag=True, help="Let the real arm move. Keep the emergency stop at hand.")
-cell = together(click.option("--cell", type=FILE, help="Push with the arm and camera of this cell file."), enable_motion)
+enable_motion = click.option(
+    "--enable-motion", is_flag=True, help="Let the real arm move. Keep the emergency stop at hand."
+)
+cell = together(
+    click.option("--cell", type=FILE, help="Push with the arm and camera of this cell file."), enable_motion
+)
 log = together(
     click.argument("log_file", metavar="[LOG]", type=FILE, required=False),
     click.option(

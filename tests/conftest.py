@@ -27,6 +27,17 @@ def data():
 
 
 @pytest.fixture(scope="session")
+def needs():
+    """Skips where a machine lacks something. CI installs everything, so there it fails."""
+
+    def require(present, what):
+        if not present:
+            (pytest.fail if os.environ.get("PUSHSENSE_NO_SKIPS") else pytest.skip)(f"needs {what}")
+
+    return require
+
+
+@pytest.fixture(scope="session")
 def log():
     return PushLog.builtin()
 

@@ -18,7 +18,7 @@ from .redundancy import informative_effects
 FOLDS = 8
 MOST_HELD_OUT = 300  # rows of one class that cross-validation scores
 MOST_EFFECTS = 16
-SLIP = 0.01  # chance of a reading that has nothing to do with the object
+SLIP = 0.03  # chance of a reading that has nothing to do with the object
 UNKNOWN_SLIP = 0.15  # the same for an unknown object, whose pushes may be unlike any seen
 SHARED_ERROR = 0.03  # between repeats in an episode, however much training data there is
 PARTS = len(WIDTHS)  # of a known class: the broad bump, and every width but the blur
@@ -30,7 +30,7 @@ class EffectModel(Model):
     Cross-validation inside `fit` weighs the parts of each density, and measures how far to trust the result.
     """
 
-    unknown_prior = 0.05
+    unknown_prior = 0.03
     stored = (
         "labels",
         "actions",

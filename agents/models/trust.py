@@ -11,7 +11,7 @@ REHEARSED_LENGTHS = (1, 2, 4, 8)
 REHEARSALS = 100  # for each class
 TOLD_APART = 4.5  # standard errors; two logs of one object stay below it, though they often pass 2
 ALIKE = 0.1  # in unit actions: nearer ones count as repeats
-ACROSS_ACTIONS = 0.15  # share of the model's error that all actions have in common
+ACROSS_ACTIONS = 0.4  # share of the model's error that all actions have in common
 
 
 def repeats(actions: Array, measured: Array, candidates: Array) -> Array:

@@ -95,7 +95,9 @@ class PushLog:
         shared = [name for name in first.extra if all(name in log.extra for log in logs)]
         return replace(
             first,
-            **{name: np.concatenate([getattr(log, name) for log in logs]) for name in ("objects", "actions", "effects")},
+            objects=np.concatenate([log.objects for log in logs]),
+            actions=np.vstack([log.actions for log in logs]),
+            effects=np.vstack([log.effects for log in logs]),
             extra={name: np.concatenate([log.extra[name] for log in logs]) for name in shared},
             settings=max((log.settings for log in logs), key=len),
         )

@@ -68,7 +68,9 @@ class Recorder:
         self.pushes = len(rows) // self._unit * self._unit
         kept = lines[: 1 + self.pushes] if self.pushes else []
         column = lines[0].split(b",")[::-1].index(b"episode")
-        if [row.split(b",")[-1 - column] for row in rows] != [b"%d" % (i // self._episode_length) for i in range(len(rows))]:
+        if [row.split(b",")[-1 - column] for row in rows] != [
+            b"%d" % (i // self._episode_length) for i in range(len(rows))
+        ]:
             raise InputError(f"Rows of {self.path} were removed or reordered, so it cannot be continued.")
         os.truncate(self.path, sum(len(line) + 1 for line in kept))
 

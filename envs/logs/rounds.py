@@ -60,13 +60,17 @@ def record_rounds(
         for round_ in rounds:
             rng = np.random.default_rng([seed, round_])
             for number, (name, actions) in enumerate(planner(log, names, rng), start=round_ * len(names)):
-                episode = Episode(number, name, actions, int(rng.integers(2**62)), run, max(recorded - number * len(ACTIONS), 0))
+                episode = Episode(
+                    number, name, actions, int(rng.integers(2**62)), run, max(recorded - number * len(ACTIONS), 0)
+                )
                 if episode.done < len(ACTIONS):
                     yield episode
 
     with (
         Recorder(path, run, len(ACTIONS), single_pushes) as recorder,
-        tqdm(total=repeats * size, initial=min(recorder.pushes, repeats * size), unit="push", disable=not progress) as bar,
+        tqdm(
+            total=repeats * size, initial=min(recorder.pushes, repeats * size), unit="push", disable=not progress
+        ) as bar,
     ):
         while (done := recorder.pushes // size) < repeats:
             log = PushLog.read(path)[: done * size] if adaptive and done else None

@@ -39,7 +39,9 @@ class ServoProcess:
     def _exchange(self, request: object, timeout: float) -> Report:
         try:
             self._pipe.send(request)
-            answer = self._pipe.recv() if self._pipe.poll(timeout) else f"The arm's process gave no answer in {timeout} s."
+            answer = (
+                self._pipe.recv() if self._pipe.poll(timeout) else f"The arm's process gave no answer in {timeout} s."
+            )
             if isinstance(answer, str):
                 raise DeviceError(answer)
         except BaseException as error:

@@ -29,7 +29,7 @@ class Servo:
     def __init__(self, link: Link, limits: Limits, now: Callable[[], float]) -> None:
         self._link, self._limits, self._now, self._watchdog = link, limits, now, Watchdog(limits)
         self._path: Array | None = None  # its first row is the last one sent
-        self._sent_at = -np.inf
+        self._sent_at, self._in_step = -np.inf, True
         self.fault = ""
 
     @property
@@ -48,13 +48,15 @@ class Servo:
             self.halt(fault)
         if self._watchdog.restarted:  # a ramp would abort the new driver, whose arm is at rest
             self._path = self._path[:1]
-        if (self.fault and not self.moving) or now - self._sent_at < (0.5 if heard else 1.5) * TICK:
+        # A status that is late is waited for once. After that, the loop keeps time by itself.
+        due = 0.5 if heard else 1.5 if self._in_step else 0.99
+        if (self.fault and not self.moving) or now - self._sent_at < due * TICK:
             return
         self._path = self._path[self.moving :]
         payload = encode_command(max(round(now * 1e6), 0), self._path[0])
         self._link.publish(COMMAND, payload)
         self._watchdog.sent(payload, self._path[0])
-        self._sent_at = now
+        self._sent_at, self._in_step = now, heard
 
     def start(self, path: Array) -> None:
         """Takes a checked path whose first row is the present set point."""

@@ -58,7 +58,10 @@ class Watchdog:
         torque = np.mean(self._torques, axis=0)
         if (shares := abs(torque) / self._limits.external_torque).max() > 1:
             return f"external torque of {torque[shares.argmax()]:.1f} Nm on A{shares.argmax() + 1}"
-        if self._own and (error := abs(self._recent - status.measured).max(axis=1).min()) > self._limits.following_error:
+        if (
+            self._own
+            and (error := abs(self._recent - status.measured).max(axis=1).min()) > self._limits.following_error
+        ):
             return f"following error of {error:.3f} rad: the arm is blocked, or the driver ignores commands"
         return ""
 

@@ -1,5 +1,6 @@
 """What every real camera shares: a thread that keeps the newest frame, and the refusal of stale ones."""
 
+import atexit
 import threading
 import time
 from dataclasses import dataclass
@@ -45,6 +46,7 @@ class StreamCamera:
         self._failure, self._closed, self._arrival = "", False, threading.Condition()
         self._thread = threading.Thread(target=self._keep_reading, daemon=True)
         self._thread.start()
+        atexit.register(self.close)  # a driver that is still reading aborts the interpreter's exit
 
     def capture(self) -> StoredFrame:
         asked, timeout = time.monotonic(), self._timeout + self._latency if self._newest else FIRST_FRAME_TIMEOUT
@@ -55,6 +57,7 @@ class StreamCamera:
         raise DeviceError(self._failure or f"The camera is frozen: it gave no new frame in {timeout:.1f} s.")
 
     def close(self) -> None:
+        atexit.unregister(self.close)
         self._closed = True
         self._thread.join(FIRST_FRAME_TIMEOUT)
 

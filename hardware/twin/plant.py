@@ -21,7 +21,7 @@ from ..cell import ToolTable
 ROTOR_INERTIA, GEAR_RATIO = 1e-4, 100.0  # without them the wrist is far softer than a real one
 TABLE_MODULUS, TABLE_THICKNESS = 1e6, 0.1  # Pa, m
 SIDE_STIFFNESS = 1e4  # N/m per kilogram; a stiffer touch chatters, as Drake's friction lags a step
-DISSIPATION = 3.0
+SIDE_DISSIPATION = 10.0  # s/m: a fingertip gives little bounce
 # Drake takes the harmonic mean of two coefficients. Against a very rough table, that is twice the object's.
 ROUGH = 1e3
 
@@ -51,7 +51,10 @@ def add_scene(plant: Any, scene: Any, tool: ToolTable, bodies: Mapping[str, Body
         plant.set_gravity_enabled(rigid.model_instance(), False)  # the twin weighs down only the one in use
         shapes = [geometry.Convex(corners.T, "part") for corners in body.parts] or [geometry.Sphere(body.half_height)]
         for index, shape in enumerate(shapes):
-            base, side = _material(body.spec.friction / 2), _material(FINGER_FRICTION, SIDE_STIFFNESS * mass)
+            base, side = (
+                _material(body.spec.friction / 2),
+                _material(FINGER_FRICTION, SIDE_STIFFNESS * mass, SIDE_DISSIPATION),
+            )
             if body.parts:  # a pressure field under the base; a ball touches at a point
                 geometry.AddRigidHydroelasticProperties(base)
             bases.append(plant.RegisterCollisionGeometry(rigid, RigidTransform(), shape, f"base {index}", base))
@@ -78,7 +81,7 @@ def _add_table(plant: Any) -> Any:
     return plant.RegisterCollisionGeometry(plant.world_body(), centre, slab, "table", surface)
 
 
-def _material(friction: float, stiffness: float = 1e5) -> Any:
+def _material(friction: float, stiffness: float = 1e5, dissipation: float = 3.0) -> Any:
     properties = geometry.ProximityProperties()
-    geometry.AddContactMaterial(properties, DISSIPATION, stiffness, CoulombFriction(friction, friction))
+    geometry.AddContactMaterial(properties, dissipation, stiffness, CoulombFriction(friction, friction))
     return properties

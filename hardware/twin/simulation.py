@@ -71,7 +71,9 @@ class Twin:
         manipulation.BuildIiwaControl(builder, self.lcm, plant, self._arm, driver, controlled)
         self._simulator = Simulator(builder.Build())
         self._context = plant.GetMyMutableContextFromRoot(self._simulator.get_mutable_context())
-        plant.SetPositions(self._context, self._arm, iiwa.upright_joints(np.array([cell.layout.park]), cell.tool.length)[0])
+        plant.SetPositions(
+            self._context, self._arm, iiwa.upright_joints(np.array([cell.layout.park]), cell.tool.length)[0]
+        )
         self._place({"object": "", "pose": (0, 0, 0), "request": 0})
         self._simulator.Initialize()
 

@@ -1,6 +1,6 @@
 """Unknown objects, twins, scarce data, active collection and each ingredient, for docs/results.md."""
 
-from dataclasses import fields, replace
+from dataclasses import fields
 
 import numpy as np
 from measuring import after, gaps, play, real_logs, row, simulated
@@ -31,10 +31,7 @@ def twins(title, train, more, test):
     leads = []
     for name in train.classes:
         twin = more[more.objects == name].renamed({name: "~twin"})
-        columns = {
-            key: np.concatenate([getattr(train, key), getattr(twin, key)]) for key in ("objects", "actions", "effects")
-        }
-        episodes = play(EffectModel.fit(replace(train, **columns, extra={})), test, [name], 30, 30)
+        episodes = play(EffectModel.fit(PushLog.join([train, twin])), test, [name], 30, 30)
         leads.append(episodes.confidence[np.isin(episodes.best[:, -1], [episodes.truth[0], 16]), -1])
     leads = np.concatenate(leads)
     row(
@@ -56,7 +53,7 @@ def halves(log, seed):
 
 if __name__ == "__main__":
     test, facing = simulated(20, 101), simulated(20, 102, facing=True)
-    trained = {"Simulator": (PushLog.builtin(), test), "facing": (simulated(10, 103, facing=True), facing)}
+    trained = {"Simulator": (PushLog.builtin(), test), "facing": (simulated(10, 110, facing=True), facing)}
     for title, (train, fresh) in trained.items():
         unknown_objects(title, train, fresh)
         twins(title, train, rounds(fresh, 0, 10), rounds(fresh, 10, 20))

@@ -1,4 +1,4 @@
-"""What the scripts behind the docs' figures share. Their seeds were not used while designing anything."""
+"""What the scripts behind the docs' figures share."""
 
 import os
 import sys

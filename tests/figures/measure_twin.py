@@ -1,0 +1,54 @@
+"""Trained in PyBullet and run on the Drake twin through the hardware env, for docs/sim-to-real.md."""
+
+from functools import partial
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+from measuring import OUT, row, simulated
+
+from pushsense import hardware
+from pushsense.agents import EffectModel, MinEnt, SimulationFit
+from pushsense.envs import PushLog
+from pushsense.envs.parallel import Workers
+
+CELL, EPISODES, PUSHES = OUT / "twin.toml", 4, 8
+
+
+def one_push_each(name):
+    return hardware.collect(
+        OUT / f"twin-{name}.csv", 1, seed=sum(name.encode()), only=[name], cell=CELL, enable_motion=True
+    )
+
+
+def answers(model, name):
+    """Whether each episode is right and how sure it is, when it reaches 90% or runs out of pushes."""
+    results = []
+    with gym.make("pushsense/PushHardware-v0", cell=CELL, enable_motion=True) as env:
+        agent = MinEnt(model, env, seed=0)
+        for episode in range(EPISODES):
+            agent.observe(env.reset(seed=100 * model.classes.index(name) + episode, options={"object": name})[0])
+            while not agent.done and agent.belief.measured.size < PUSHES:
+                agent.observe(env.step(agent.act())[0])
+            results.append((agent.belief.best == name, agent.belief.confidence, agent.belief.measured.size))
+    return results
+
+
+if __name__ == "__main__":
+    simulation = EffectModel.fit(simulated(30, 111, randomize=True))
+    CELL.write_text(Path("examples/twin.toml").read_text())
+    hardware.calibrate(CELL, enable_motion=True)
+    with Workers() as pool:
+        twin = PushLog.join(list(pool.map(one_push_each, simulation.classes)))
+        print(SimulationFit.of(simulation, twin))
+        for title, model in (("before", simulation), ("adapted", EffectModel.fit(twin, prior=simulation))):
+            results = np.array(list(pool.map(partial(answers, model), model.classes)))
+            row(
+                title,
+                *(
+                    f"{name} {right:.0f}"
+                    for name, right in zip(model.classes, results[..., 0].sum(axis=1), strict=True)
+                ),
+            )
+            for part, rows in (("boxes and miscellaneous", np.r_[4:8, 12:16]), ("all", np.r_[:16])):
+                row(title, part, "{:.0%} right, {:.0%} stated, {:.1f} pushes".format(*results[rows].mean(axis=(0, 1))))

@@ -1,0 +1,61 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from pushsense.envs.sim.camera import KINECT
+
+TWIN = (Path(__file__).parents[2] / "examples/twin.toml").read_text()
+PRIVATE_NETWORK = 'ip link set lo up multicast on && ip route add 224.0.0.0/4 dev lo && exec "$@"'
+
+
+@pytest.fixture(scope="session")
+def libraries(needs):
+    def require(*names):
+        for name in names:
+            try:
+                __import__(name)
+            except ImportError as error:
+                needs(False, f"{name}: {error}")
+
+    return require
+
+
+@pytest.fixture
+def write_cell(tmp_path):
+    """Saves the example twin's cell, already calibrated, after replacing some of its text."""
+
+    def write(*changes, calibrated=True):
+        text = TWIN.replace("[camera]\n", f"[camera]\npose = {KINECT.pose.tolist()}\n") if calibrated else TWIN
+        for old, new in changes:
+            assert old in text
+            text = text.replace(old, new)
+        (tmp_path / "cell.toml").write_text(text)
+        return tmp_path / "cell.toml"
+
+    return write
+
+
+@pytest.fixture
+def twin_cell(write_cell, libraries):
+    libraries("pydrake")
+    return write_cell()
+
+
+@pytest.fixture
+def in_private_network(needs, libraries, tmp_path):
+    """Runs a script where UDP reaches nothing but itself. On a lab's own network it could reach the real arm."""
+    libraries("pydrake", "lcm")
+    launch = ["unshare", "--map-root-user", "--net", "sh", "-c", PRIVATE_NETWORK, "sh"]
+    works = sys.platform == "linux" and subprocess.run([*launch, "true"], capture_output=True).returncode == 0
+    needs(works, "unshare and ip, to make a private network")
+
+    def run(script, *arguments):
+        done = subprocess.run(
+            [*launch, sys.executable, script, *arguments], cwd=tmp_path, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
