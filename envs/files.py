@@ -2,10 +2,18 @@
 
 import csv
 import io
+import json
 import os
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from .errors import InputError
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
@@ -23,6 +31,23 @@ def replacing(path: str | Path) -> Iterator[Path]:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def reading_archive(path: str | Path, what: str, newest: int) -> Iterator[tuple[dict[str, Any], Any]]:
+    """Gives the `about` and the arrays of one of our `.npz` files. Nothing in it is run."""
+    try:
+        with np.load(path, allow_pickle=False) as archive:
+            about = json.loads(archive["about"].item())
+            if about["format"] > newest:
+                raise InputError(f"{path} has format {about['format']}, from a newer pushsense. Upgrade to open it.")
+            yield about, archive
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValueError, KeyError, TypeError, EOFError, BadZipFile, zlib.error) as error:
+        raise InputError(f"{path} is damaged, or is not {what}.") from error
 
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:

@@ -6,7 +6,6 @@ from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import gymnasium as gym
 import numpy as np
@@ -14,7 +13,7 @@ import numpy as np
 from ..envs import InputError, PushLog
 from ..envs.arrays import Array
 from ..envs.errors import require_known
-from ..envs.files import replacing
+from ..envs.files import reading_archive, replacing
 from ..envs.logs.rounds import Episode, Planner, as_row, explore_randomly, mark_of, record_rounds
 from ..envs.perception.sighting import sight_object
 from ..envs.robot.camera import Pinhole
@@ -77,11 +76,8 @@ def _save_frames(env: Any, path: Path) -> None:
 
 def measure_again(path: str | Path) -> Array | None:
     """A push's effects from its saved frames, or None where they give no reading."""
-    try:
-        with np.load(path, allow_pickle=False) as saved:
-            about, pairs = json.loads(saved["about"].item()), zip(saved["rgb"], saved["depth"], strict=True)
+    with reading_archive(path, "the frames of a push", FORMAT_VERSION) as (about, saved):
         camera = Pinhole(**about["camera"] | {"pose": np.array(about["camera"]["pose"])})
+        pairs = zip(saved["rgb"], saved["depth"], strict=True)
         before, after = (sight_object(StoredFrame(0, *pair), camera, Layout(**about["layout"])) for pair in pairs)
-    except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
-        raise InputError(f"{path} does not hold the frames of a push: {error}") from error
     return None if before is None else measure(before.shape, after).effect

@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from .affordance.commands import affordance
 from .benchmark import benchmark
 from .calibrate import calibrate
 from .categorize import categorize
@@ -17,7 +18,7 @@ from .twin import twin
 
 
 @click.group(
-    commands=[demo, collect, fit, identify, benchmark, categorize, segment, calibrate, check, twin],
+    commands=[demo, collect, fit, identify, benchmark, categorize, segment, calibrate, check, twin, affordance],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 100},
 )
 @click.version_option(package_name="pushsense")

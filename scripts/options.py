@@ -88,8 +88,17 @@ log = together(
     ),
     click.option("--effect", "effects", multiple=True, metavar="NAME", help="Use only this effect. Repeatable."),
 )
+scene = together(
+    click.argument("file", type=FILE),
+    click.option("--intrinsics", metavar="JSON|FX,FY,CX,CY", help="Of a depth image, in pixels."),
+    click.option("--depth-scale", type=float, help="Units in a metre of a depth image: 1000 for millimetres."),
+    click.option("--viewpoint", type=float, nargs=3, default=(0, 0, 0), help="Where the sensor is in the cloud."),
+    click.option("--range", "max_range", default=1.5, help="Ignore points farther than this, in metres."),
+    click.option("--gap", default=0.015, help="The least distance between two objects, in metres."),
+)
+cores = click.option("--workers", type=click.IntRange(1), help="Processes to use.  [default: all cores]")
 workers = together(
-    click.option("--workers", type=click.IntRange(1), help="Processes to use.  [default: all cores]"),
+    cores,
     click.option("--cluster", metavar="ADDRESS", help="Run the jobs on this Dask scheduler."),
 )
 protocol = together(

@@ -14,24 +14,14 @@ from pushsense.envs.task.settings import PushSettings
 
 MOST_DOTS = 30_000
 AROUND = 0.15  # metres of table that are shown beyond the objects
-SLANT = np.radians(35)
+FROM_THE_SENSOR = np.array([(1, 0), (0, np.sin(np.radians(35))), (0, np.cos(np.radians(35)))])
 
 
 def save_picture(scene: Scene, shapes: list[Shape], path: Path) -> None:
-    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"The picture's name must end in .png, .svg or .pdf: {path}")
-    rest = scene.on_table(_some(np.delete(scene.points, np.concatenate([[], *scene.objects]).astype(int), axis=0)))
-    if shapes:
-        corners = np.vstack([shape.points for shape in shapes])
-        rest = rest[
-            (abs(rest - (corners.min(axis=0) + corners.max(axis=0)) / 2) < np.ptp(corners, axis=0) / 2 + AROUND).all(
-                axis=1
-            )
-        ]
+    rest = around_objects(scene, shapes)
     figure = Figure(figsize=(13, 6), layout="constrained")
-    views = {"From the sensor's side": (0, np.sin(SLANT), np.cos(SLANT)), "From above": (0, 1, 0)}
-    for axes, (title, upwards) in zip(figure.subplots(1, 2), views.items(), strict=True):
-        view = np.array([(1, 0, 0), upwards]).T
+    views = {"From the sensor's side": FROM_THE_SENSOR, "From above": np.eye(3, 2)}
+    for axes, (title, view) in zip(figure.subplots(1, 2), views.items(), strict=True):
         axes.plot(*(rest @ view).T, ".", color="0.8", markersize=1, rasterized=True)
         for number, shape in enumerate(shapes):
             axes.plot(*(_some(shape.points) @ view).T, ".", color=f"C{number}", markersize=1, rasterized=True)
@@ -42,6 +32,21 @@ def save_picture(scene: Scene, shapes: list[Shape], path: Path) -> None:
                 axes.annotate("", head, tail, arrowprops={"arrowstyle": "->", "shrinkA": 0, "shrinkB": 0})
         axes.set(title=title, aspect="equal", xlabel="right (m)")
     axes.set_ylabel("ahead (m)")
+    save_figure(figure, path)
+
+
+def around_objects(scene: Scene, shapes: list[Shape]) -> Array:
+    """Some of the points that are near the objects but not on them, in the table's frame."""
+    rest = scene.on_table(_some(np.delete(scene.points, np.concatenate([[], *scene.objects]).astype(int), axis=0)))
+    if not shapes:
+        return rest
+    on_objects = np.vstack([shape.points for shape in shapes])
+    return rest[((rest > on_objects.min(axis=0) - AROUND) & (rest < on_objects.max(axis=0) + AROUND)).all(axis=1)]
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"The picture's name must end in .png, .svg or .pdf: {path}")
     with replacing(path) as draft:
         figure.savefig(draft, dpi=100)
 

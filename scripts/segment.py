@@ -12,31 +12,20 @@ INTRINSICS = ("fx", "fy", "cx", "cy")
 
 
 @click.command()
-@click.argument("file", type=options.FILE)
+@options.scene
 @click.option("--out", type=options.FILE, default="out/segment.png", help="Where to save the picture.")
-@click.option("--intrinsics", metavar="JSON|FX,FY,CX,CY", help="Of a depth image, in pixels.")
-@click.option("--depth-scale", type=float, help="Units in a metre of a depth image: 1000 for millimetres.")
-@click.option("--viewpoint", type=float, nargs=3, default=(0, 0, 0), help="Where the sensor is, in the cloud's frame.")
-@click.option("--range", "max_range", default=1.5, help="Ignore points farther than this, in metres.")
-@click.option("--gap", default=0.015, help="The least distance between two objects, in metres.")
-def segment(file: Path, out: Path, intrinsics: str | None, depth_scale: float | None, **arguments: Any) -> None:
+def segment(out: Path, **scene_options: Any) -> None:
     """Find the objects on the table in FILE: a PCD or PLY cloud, or a 16-bit depth image."""
     import numpy as np
 
-    from pushsense.envs import perception
-
     from .scene_picture import save_picture
 
-    if out.resolve() == file.resolve():
-        raise click.ClickException(f"The picture would replace {file}. Choose another --out.")
-    if file.suffix.lower() in (".png", ".tif", ".tiff", ".pgm"):
-        points = perception.read_depth(file, *depth_camera(intrinsics, depth_scale))
-    else:
-        points = perception.read_cloud(file)
-    scene = perception.segment(points, **arguments)
+    scene = read_scene(out, **scene_options)
     shapes, to_cloud = scene.shapes(), np.linalg.inv(scene.table_from_cloud)[:3]
     triple = "{:+z.3f} {:+z.3f} {:+z.3f}".format
-    click.echo(f"{len(points):,} points; table normal {triple(*scene.table.normal)}; objects on it: {len(shapes)}")
+    click.echo(
+        f"{len(scene.points):,} points; table normal {triple(*scene.table.normal)}; objects on it: {len(shapes)}"
+    )
     if shapes:
         click.echo(f"    points  {'width, depth, height (mm)':27}{'centroid (m)':23}normal of the dominant plane")
     for number, shape in enumerate(shapes, start=1):
@@ -47,6 +36,16 @@ def segment(file: Path, out: Path, intrinsics: str | None, depth_scale: float | 
         )
     save_picture(scene, shapes, out)
     click.echo(f"Saved {out}")
+
+
+def read_scene(out: Path, file: Path, intrinsics: str | None, depth_scale: float | None, **arguments: Any) -> Any:
+    from pushsense.envs import perception
+
+    if out.resolve() == file.resolve():
+        raise click.ClickException(f"The picture would replace {file}. Choose another --out.")
+    if file.suffix.lower() in (".png", ".tif", ".tiff", ".pgm"):
+        return perception.segment(perception.read_depth(file, *depth_camera(intrinsics, depth_scale)), **arguments)
+    return perception.segment(perception.read_cloud(file), **arguments)
 
 
 def depth_camera(intrinsics: str | None, depth_scale: float | None) -> list[float]:

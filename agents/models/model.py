@@ -1,7 +1,6 @@
 """What every model offers a belief and a policy."""
 
 import json
-import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 
 from ...envs import InputError, PushLog
 from ...envs.arrays import Array
-from ...envs.files import replacing
+from ...envs.files import reading_archive, replacing
 
 FORMAT_VERSION = 1
 
@@ -91,25 +90,11 @@ class Model(ABC):
     @staticmethod
     def load(path: str | Path) -> "Model":
         """Opens a saved model of any kind. Nothing in the file is run."""
-        try:
-            with np.load(path, allow_pickle=False) as archive:
-                about = json.loads(archive["about"].item())
-                if about["format"] > FORMAT_VERSION:
-                    raise InputError(
-                        f"{path} has format {about['format']}, from a newer pushsense. Upgrade to open it."
-                    )
-                model = object.__new__(Model._kinds[about["kind"]])
-                vars(model).update({name: archive[name] for name in ("action_range", *model.stored)})
-                vars(model).update({name: tuple(about[name]) for name in ("classes", "action_names", "effect_names")})
-                model.settings = about["settings"]
-        except InputError:
-            raise
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-            raise InputError(
-                f"{path} is not a saved pushsense model, or is damaged. `pushsense fit` makes one."
-            ) from error
+        with reading_archive(path, "a model, as `pushsense fit` saves", FORMAT_VERSION) as (about, archive):
+            model = object.__new__(Model._kinds[about["kind"]])
+            vars(model).update({name: archive[name] for name in ("action_range", *model.stored)})
+            vars(model).update({name: tuple(about[name]) for name in ("classes", "action_names", "effect_names")})
+            model.settings = about["settings"]
         return model
 
     def __getstate__(self) -> dict[str, Any]:

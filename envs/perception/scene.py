@@ -20,7 +20,8 @@ GAP = 0.015
 LEAST_SUPPORT, LEAST_TABLE = 0.1, 0.2  # a table's share of the points in range, and its width
 LEAST_POINTS, LEAST_SIZE = 20, 0.015
 TALLEST = 0.6  # what reaches higher is a wall, a person or the robot
-MOST_OBJECTS = 300
+SURELY_A_TABLE = 0.28
+PLANES_TRIED, MOST_OBJECTS = 4, 300
 SAMPLED = 4000
 
 
@@ -89,19 +90,34 @@ def segment(points: ArrayLike, viewpoint: ArrayLike = (0, 0, 0), max_range: floa
 
 def _table_top(sample: Array, viewpoint: Array) -> tuple[Plane, Array, float]:
     """The table, the points on it, and their standard deviation."""
-    table = find_table(sample, viewpoint, thorough=True)
-    heights = table.heights(sample)
-    if table.support < LEAST_SUPPORT:
-        raise InputError(f"No table: the best plane holds only {table.support:.0%} of the points in range.")
+    rest = sample
+    found: list[tuple[float, Plane, Array]] = []
+    # The face of a large, near object can hold more points than the table, so a narrow plane is not the last word.
+    while len(found) < PLANES_TRIED and len(rest) >= 5 * LEAST_POINTS:
+        plane = find_table(rest, viewpoint, thorough=True)
+        if plane.support < LEAST_SUPPORT:
+            break
+        on_plane = abs(plane.heights(rest)) < ABOVE_TABLE
+        level = rest[on_plane][clusters(rest[on_plane], 0.05)[0]]  # not what the plane cuts through farther off
+        across = level @ np.linalg.eigh(np.cov(level.T, bias=True))[1][:, 1:]
+        found.append((np.ptp(np.quantile(across, (0.05, 0.95), axis=0), axis=0).min() / 0.9, plane, level))
+        if found[-1][0] > SURELY_A_TABLE:
+            break
+        rest = rest[~on_plane]
+    if not found:
+        raise InputError(f"No table: no plane holds {LEAST_SUPPORT:.0%} of the points in range.")
+    width, table, level = max(found, key=lambda candidate: candidate[0])
+    if width < LEAST_TABLE:
+        raise InputError(f"No table: the widest plane is only {100 * width:.0f} cm across.")
+    return _right_side_up(table, sample, viewpoint), level, 1.48 * float(np.median(abs(table.heights(level))))
+
+
+def _right_side_up(table: Plane, points: Array, viewpoint: Array) -> Plane:
+    """In a cloud whose origin is on the table, up is where the objects are."""
+    heights = table.heights(points)
     if table.heights(viewpoint) < 0.05 and (heights < -ABOVE_TABLE).sum() > (heights > ABOVE_TABLE).sum():
-        table, heights = Plane(-table.normal, -table.offset, table.support), -heights  # the frame is not a camera's
-    noise = 1.48 * float(np.median(abs(heights[abs(heights) < 2 * ABOVE_TABLE])))
-    level = sample[abs(heights) < ABOVE_TABLE]
-    level = level[clusters(level, 0.05)[0]]  # not what the plane cuts through farther off
-    axes = np.linalg.eigh(np.cov(level.T))[1][:, 1:]
-    if (width := np.ptp(level @ axes, axis=0).min()) < LEAST_TABLE:
-        raise InputError(f"No table: the best plane is only {100 * width:.0f} cm wide.")
-    return table, level, noise
+        return Plane(-table.normal, -table.offset, table.support)
+    return table
 
 
 def _is_on_table(cluster: Array, top: Array, clear: float) -> bool:

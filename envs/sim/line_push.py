@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..arrays import Array
 from ..catalogue import ObjectSpec
 from ..records import as_vector, require_between
 from ..robot.paths import TICK
-from .bodies.body import load_body
-from .bodies.urdf import load_slider
+from .bodies.body import Body, load_body
+from .bodies.urdf import load_gantry
 from .bullet import Bullet, pybullet
 from .tabletop import FINGER_FRICTION, Tabletop, Variation, ticks_per_step, yaw_between
 
@@ -42,31 +43,35 @@ def push_along(
     start, end = as_vector("start", start, 3), as_vector("end", end, 3)
     require_between("speed", speed, 0.001, 0.5, "m/s")
     require_between("The length of the push", length := float(np.linalg.norm(end - start)), 1e-4, 1, "m")
-    start = start - RUN_UP / length * (end - start)
+    body, path = load_body(spec), np.array([start - RUN_UP / length * (end - start), end])
+    origin = body.body_from_mesh[:, 3]
+    centre = (x, y) - np.array([(np.cos(yaw), -np.sin(yaw)), (np.sin(yaw), np.cos(yaw))]) @ origin[:2]
+    before, after = push_through(body, (*centre, yaw), path, speed, tip_radius, tip_friction, variation or Variation())
+    # A ball's own origin tumbles, so only its centre is followed.
+    place = after[:2] @ origin if body.parts else (x, y) + (after - before)[:2, 3]
+    return Pose(float(place[0]), float(place[1]), float(yaw + yaw_between(before, after)))
 
-    body = load_body(spec)
-    tabletop = Tabletop(_bullet_of(threading.get_ident()), body, variation or Variation())
-    bullet, origin = tabletop.bullet, body.body_from_mesh[:, 3]
-    turn = np.array([(np.cos(yaw), -np.sin(yaw)), (np.sin(yaw), np.cos(yaw))])
-    centre = (x, y) - turn @ origin[:2]
-    tabletop.place(centre[0], centre[1], yaw)
-    before = tabletop.pose()
-    slider = load_slider(bullet, start, end - start, tip_radius)
-    tabletop.admit(slider, 0, tip_friction)
 
-    ticks = ticks_per_step(speed * TICK)
-    steps = int(np.ceil((length + RUN_UP) / (speed * TICK * ticks)))
-    for distance in np.linspace(0, length + RUN_UP, steps + 1)[1:]:
-        bullet.setJointMotorControl2(slider, 0, pybullet.POSITION_CONTROL, distance, positionGain=1, force=500)
+def push_through(
+    body: Body, pose: tuple[float, ...], path: Array, speed: float, radius: float, friction: float, variation: Variation
+) -> tuple[Array, Array]:
+    """The body's transform before and after a ball has followed the corners (n, 3) of a path."""
+    tabletop = Tabletop(_bullet_of(threading.get_ident()), body, variation)
+    tabletop.place(*pose)
+    before, gantry, ticks = tabletop.pose(), load_gantry(tabletop.bullet, path[0], radius), ticks_per_step(speed * TICK)
+    tabletop.admit(gantry, 2, friction)
+    along = np.append(0, np.linalg.norm(np.diff(path, axis=0), axis=1).cumsum())
+    distances = np.linspace(0, along[-1], int(np.ceil(along[-1] / (speed * TICK * ticks))) + 1)[1:]
+    for target in np.column_stack([np.interp(distances, along, axis) for axis in (path - path[0]).T]).tolist():
+        tabletop.bullet.setJointMotorControlArray(
+            gantry, (0, 1, 2), pybullet.POSITION_CONTROL, target, positionGains=[1.0] * 3, forces=[500] * 3
+        )
         tabletop.advance(ticks)
     for _ in range(round(LONGEST_SETTLING / TICK / ticks)):
         tabletop.advance(ticks)
         if tabletop.is_still():
             break
-    after = tabletop.pose()
-    # A ball's own origin tumbles, so only its centre is followed.
-    place = after[:2] @ origin if body.parts else (x, y) + (after - before)[:2, 3]
-    return Pose(float(place[0]), float(place[1]), float(yaw + yaw_between(before, after)))
+    return before, tabletop.pose()
 
 
 @lru_cache(maxsize=8)

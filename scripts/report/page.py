@@ -1,76 +1,23 @@
-"""Puts figures and tables together, and writes the folder."""
+"""The first paper's study as a report."""
 
-import base64
-import io
-import json
-import tempfile
-import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, NamedTuple
 
-import matplotlib
-from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
 from pushsense.agents import PaperModel, Study
-from pushsense.envs.files import replacing
 
 from . import category_figures, figures, tables
+from .publish import publish
 from .results import moments, results, steps
-
-STYLE: dict[Any, Any] = {
-    "font.size": 8,
-    "text.parse_math": False,
-    "svg.hashsalt": "pushsense",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-}
-
-
-class Picture(NamedTuple):
-    name: str
-    caption: str
-    svg: bytes
-
-    @property
-    def address(self) -> str:
-        return "data:image/svg+xml;base64," + base64.b64encode(self.svg).decode()
-
-
-def prepare(folder: Path) -> None:
-    """Fails now, and not after the study, if the folder cannot be written."""
-    folder.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=folder).close()
 
 
 def write_report(study: Study, folder: str | Path, source: str = "a push log") -> Path:
-    """Writes the report and returns its page. Earlier files are replaced only once all the new ones are whole."""
-    folder, data = Path(folder), results(study, source)
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        pictures = [Picture(name, caption, _svg(figure)) for name, caption, figure in _figures(study)]
-    template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
-    page = Environment(autoescape=True, undefined=StrictUndefined).from_string(template)
-    texts = {
-        "report.html": [page.render(study=study, data=data, pictures=pictures, tables=tables)],
-        "results.json": [json.dumps(data, ensure_ascii=False, allow_nan=False)],
-        "steps.csv": steps(study),
-    }
-    with ExitStack() as drafts:
-        for picture in pictures:
-            drafts.enter_context(replacing(folder / "figures" / f"{picture.name}.svg")).write_bytes(picture.svg)
-        for name, parts in texts.items():
-            with drafts.enter_context(replacing(folder / name)).open("w", encoding="utf-8", newline="") as file:
-                file.writelines(parts)
-    return folder / "report.html"
-
-
-def _svg(figure: Figure) -> bytes:
-    file = io.BytesIO()
-    figure.savefig(file, format="svg", metadata={"Date": None})
-    return file.getvalue()
+    """Writes the report and returns its page."""
+    context = {"study": study, "tables": tables, "source": source, "seed": study.splitter.protocol.seed}
+    return publish(
+        Path(folder), "study.html", results(study, source), _figures(study), {"steps.csv": steps(study)}, **context
+    )
 
 
 def _figures(study: Study) -> Iterator[tuple[str, str, Figure]]:

@@ -1,23 +1,18 @@
 """A study as data: `results.json` and `steps.csv`."""
 
 import hashlib
-import platform
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
 from pushsense.agents import Study
 from pushsense.agents.study.benchmark import Arm
-from pushsense.agents.study.scores import Estimate, confusion, pushes_to
+from pushsense.agents.study.scores import confusion, pushes_to
 from pushsense.envs.arrays import Array
 from pushsense.envs.files import as_text_cell, csv_text
 from pushsense.envs.logs.gaps import gaps
-
-FORMAT_VERSION = 1
-LIBRARIES = ("pushsense", "numpy", "scipy", "torch", "gpytorch", "numba", "gymnasium")
 
 
 def members(cut: Mapping[str, str]) -> dict[str, list[str]]:
@@ -45,27 +40,23 @@ def pushes_by_class(study: Study, arm: Arm) -> tuple[Array, Array]:
 def results(study: Study, source: str) -> dict[str, Any]:
     log, protocol = study.splitter.log, study.splitter.protocol
     content = "\n".join(log.objects).encode() + log.actions.tobytes() + np.nan_to_num(log.effects).tobytes()
-    return _plain(
-        {
-            "format": FORMAT_VERSION,
-            "versions": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
-            "log": {
-                "source": source,
-                "sha256": hashlib.sha256(content).hexdigest(),
-                "pushes": len(log),
-                "objects": log.classes,
-                "action_names": log.action_names,
-                "effect_names": log.effect_names,
-                "actions": study.splitter.menu,
-                "settings": dict(log.settings),
-                "notes": gaps(log, protocol.bins),
-            },
-            "protocol": asdict(protocol) | {"live": study.live, "scale": study.scale},
-            "arms": {arm.name: _arm(study, arm) for arm in study.arms},
-            "comparisons": [{"arm": a, "minus": b, **scores} for (a, b), scores in study.comparisons.items()],
-            "categories": _categories(study),
-        }
-    )
+    return {
+        "log": {
+            "source": source,
+            "sha256": hashlib.sha256(content).hexdigest(),
+            "pushes": len(log),
+            "objects": log.classes,
+            "action_names": log.action_names,
+            "effect_names": log.effect_names,
+            "actions": study.splitter.menu,
+            "settings": dict(log.settings),
+            "notes": gaps(log, protocol.bins),
+        },
+        "protocol": asdict(protocol) | {"live": study.live, "scale": study.scale},
+        "arms": {arm.name: _arm(study, arm) for arm in study.arms},
+        "comparisons": [{"arm": a, "minus": b, **scores} for (a, b), scores in study.comparisons.items()],
+        "categories": _categories(study),
+    }
 
 
 def _arm(study: Study, arm: Arm) -> dict[str, Any]:
@@ -90,21 +81,6 @@ def _categories(study: Study) -> dict[str, Any] | None:
     found = study.categories[0]
     cuts = {str(len(groups)): groups for groups in map(members, study.cuts)}
     return asdict(found) | {"suggested": found.suggested, "cuts": cuts, "left_out": study.newcomers}
-
-
-def _plain(value: Any) -> Any:
-    """As JSON can hold it. What is not finite, such as a confidence never reached, becomes null."""
-    if isinstance(value, Estimate):
-        return _plain({"value": value.value, "low": value.value - value.margin, "high": value.value + value.margin})
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, np.ndarray | np.generic):
-        return _plain(value.tolist())
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float):
-        return round(value, 6) if np.isfinite(value) else None
-    return value
 
 
 def steps(study: Study) -> Iterator[str]:

@@ -97,7 +97,7 @@ def test_the_ppo_example_joins_a_study(command, small, monkeypatch):
         ("fit missing.csv", "Cannot read missing.csv"),
         ("fit small.csv --out small.csv", "looks like a push log"),
         ("fit small.csv --effect spin", "Valid: translation_mm"),
-        ("identify small.csv", "not a saved pushsense model"),
+        ("identify small.csv", "is not a model"),
         ("collect small.csv --workers 1", "cannot be continued"),
         ("collect new.csv --object tea", "box-tea"),
         ("collect new.csv --push lenght=0.1", "Valid: length"),

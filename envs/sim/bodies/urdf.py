@@ -24,14 +24,17 @@ def load_arm(bullet: Bullet, finger_length: float, tip_radius: float) -> int:
     return _load(bullet, {"model.urdf": _arm_urdf(finger_length, tip_radius)}, useFixedBase=True)
 
 
-def load_slider(bullet: Bullet, start: Array, direction: Array, radius: float) -> int:
-    """A ball on a straight rail, as link 0."""
+def load_gantry(bullet: Bullet, start: Array, radius: float) -> int:
+    """A ball, as link 2, on rails along x, y and z."""
     inertial = '<inertial><mass value="1"/><inertia ixx="1" ixy="0" ixz="0" iyy="1" iyz="0" izz="1"/></inertial>'
     ball = _collision((0, 0, 0), f'<sphere radius="{radius}"/>')
-    axis = '<axis xyz="{} {} {}"/>'.format(*direction / np.linalg.norm(direction))
-    urdf = f"""<robot name="slider"><link name="rail">{inertial}</link><link name="ball">{inertial}{ball}</link>
-        <joint name="slide" type="prismatic"><parent link="rail"/><child link="ball"/>{axis}
-        <limit lower="-1" upper="2" effort="500" velocity="1"/></joint></robot>"""
+    links = [f'<link name="{number}">{inertial}{ball * (number == 3)}</link>' for number in range(4)]
+    joints = [
+        f'<joint name="{axis}" type="prismatic"><parent link="{number}"/><child link="{number + 1}"/>'
+        f'<axis xyz="{axis}"/><limit lower="-2" upper="2" effort="500" velocity="1"/></joint>'
+        for number, axis in enumerate(("1 0 0", "0 1 0", "0 0 1"))
+    ]
+    urdf = f'<robot name="gantry">{"".join(links + joints)}</robot>'
     return _load(bullet, {"model.urdf": urdf}, useFixedBase=True, basePosition=start)
 
 

@@ -1,0 +1,89 @@
+"""A folder of recorded pushes: clouds, trajectories and labels. docs/formats.md describes it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from ..arrays import Array
+from ..errors import InputError
+from ..logs.table import Table, read_table, tidy_name
+from ..perception import read_cloud, segment
+from .features import Push
+from .tracker import fit_line, fit_rigid
+
+LABELS = ("topple", "slide", "left", "right")
+MOTIONS = ("translation_mm", "rotation_deg", "tilt_deg")
+INDEX, CONTROL_POINTS = "pushes.csv", "control_points.csv"
+CONTROL_COLUMNS = [f"{frame}_{axis}" for frame in ("tracker", "camera") for axis in "xyz"]
+MOST_PUSHES, MOST_KEPT_POINTS = 20_000, 3000
+_PAPERS_WORDS = {"translate": "slide", "translation": "slide", "left_rotation": "left", "right_rotation": "right"}
+
+
+@dataclass(frozen=True, eq=False)
+class Recordings:
+    pushes: Sequence[Push]
+    labels: Array
+    objects: Array  # empty names where the folder gives none
+    poses: Array
+    motions: Array  # (n, 3): NaN where the folder gives none
+    simulated: bool = False
+
+    @classmethod
+    def read(cls, folder: str | Path, progress: bool = False) -> "Recordings":
+        folder = Path(folder)
+        table = _read_columns(folder / INDEX, ("cloud", "trajectory", "label"))
+        if len(table.lines) > MOST_PUSHES:
+            raise InputError(f"{table.path} has {len(table.lines):,} pushes, over the limit of {MOST_PUSHES:,}.")
+        labels = [_PAPERS_WORDS.get(label, label) for label in map(tidy_name, table.texts("label"))]
+        if "" in labels:
+            raise table.error(labels.index(""), "label", "the cell is empty, and every push needs its label.")
+        transform = np.eye(4)
+        if (folder / CONTROL_POINTS).exists():
+            transform = fit_rigid(*np.hsplit(_read_numbers(folder / CONTROL_POINTS, CONTROL_COLUMNS), 2))
+
+        pushes = []
+        files = zip(table.texts("cloud"), table.texts("trajectory"), strict=True)
+        for row, names in enumerate(tqdm(list(files), unit="push", desc="Reading", disable=not progress)):
+            try:
+                cloud, trajectory = (folder / name.replace("\\", "/") for name in names)
+                line = fit_line(_read_numbers(trajectory, "xyz") @ transform[:3, :3].T + transform[:3, 3])
+                push = Push.in_scene(segment(read_cloud(cloud)), *line)
+            except InputError as error:
+                raise InputError(f"{table.path}, line {table.lines[row]}: {error}") from None
+            some = push.points[:: 1 + len(push.points) // MOST_KEPT_POINTS].copy()
+            pushes.append(Push(some, push.contact, push.direction, push.viewpoint))
+
+        def optional(name: str) -> Array:
+            return table.texts(name) if name in table.columns else np.full(len(labels), "", dtype=object)
+
+        motions = [
+            table.numbers([name]) if name in table.columns else np.full((len(labels), 1), np.nan) for name in MOTIONS
+        ]
+        simulated = bool((optional("source") == "simulated").any())
+        return cls(pushes, np.array(labels), optional("object"), optional("pose"), np.hstack(motions), simulated)
+
+    def __len__(self) -> int:
+        return len(self.pushes)
+
+    @property
+    def classes(self) -> list[str]:
+        """The paper's labels in its order, and then any others."""
+        return sorted(set(self.labels.tolist()), key=lambda label: ((*LABELS, label).index(label), label))
+
+
+def _read_columns(path: Path, names: Sequence[str]) -> Table:
+    table = read_table(path, names[0])
+    if missing := [name for name in names if name not in table.columns]:
+        raise InputError(f"{path} has no column {missing[0]!r}. It needs: {', '.join(names)}.")
+    return table
+
+
+def _read_numbers(path: Path, names: Sequence[str]) -> Array:
+    table = _read_columns(path, names)
+    numbers = table.numbers(names)
+    for row, column in np.argwhere(np.isnan(numbers)):
+        raise table.error(row, names[column], "the cell is empty.")
+    return numbers

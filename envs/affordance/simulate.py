@@ -1,0 +1,79 @@
+"""Simulates the second paper's recordings: a Kinect's cloud, and a wobbling hand that a noisy tracker follows."""
+
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+from tqdm import tqdm
+
+from ..arrays import Array
+from ..errors import InputError
+from ..files import csv_text, replacing
+from ..parallel import Workers
+from .objects import Trial, papers_trials, varied_trials
+from .recordings import CONTROL_COLUMNS, CONTROL_POINTS, INDEX, MOTIONS
+
+TRACKER_NOISE, CONTROL_NOISE = 0.001, 0.002  # m; a control point is picked out of a cloud
+TRACKER_TURN, TRACKER_ORIGIN = Rotation.from_euler("zx", (120, 180), degrees=True), np.array([0.2, 0.4, 0.02])
+HEADER = ["cloud", "trajectory", "label", "object", "pose", "push", *MOTIONS, "source"]
+
+
+def collect(
+    folder: str | Path, varied: bool = False, seed: int = 0, workers: int | None = None, progress: bool = False
+) -> None:
+    """Writes the paper's 120 pushes, or 1,200 `varied` ones, as a new folder of recordings."""
+    from ..sim.camera import KINECT
+
+    folder, rng = Path(folder), np.random.default_rng(seed)
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty. It is unchanged. Choose another folder.")
+    trials = varied_trials(rng) if varied else papers_trials()
+    folder.absolute().parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.absolute().parent, prefix=".") as scratch, Workers(workers) as pool:
+        (draft := Path(scratch, "recordings")).mkdir()
+        controls = rng.uniform((0.35, -0.25, 0), (0.85, 0.3, 0.25), (12, 3))
+        seen = _seen_by(KINECT, controls) + rng.normal(0, CONTROL_NOISE, controls.shape)
+        _write(draft / CONTROL_POINTS, CONTROL_COLUMNS, np.hstack([_tracked(controls, rng), seen]).round(5).tolist())
+        rows: list[list[object]] = []
+        jobs = ((trial, (seed, number)) for number, trial in enumerate(trials))
+        for recorded in tqdm(pool.map(_record, jobs), total=len(trials), unit="object", disable=not progress):
+            for cloud, trajectory, *about in recorded:
+                name = f"{len(rows):04}"
+                (draft / f"{name}.ply").write_bytes(cloud)
+                _write(draft / f"{name}.csv", "xyz", trajectory.round(5).tolist())
+                rows.append([f"{name}.ply", f"{name}.csv", *about, "simulated"])
+        _write(draft / INDEX, HEADER, rows)
+        draft.replace(folder)
+
+
+def _record(job: tuple[Trial, tuple[int, int]]) -> list[tuple[Any, ...]]:
+    import trimesh
+
+    from ..sim.camera import KINECT
+    from .hand import push_by_hand, stand
+
+    trial, seed = job
+    rng, body, recorded = np.random.default_rng(seed), stand(trial), []
+    for kind in trial.kinds:
+        cloud, path, label, motion = push_by_hand(body, kind, rng)
+        file = trimesh.PointCloud(_seen_by(KINECT, cloud)).export(file_type="ply")
+        recorded.append(
+            (file, _tracked(path, rng), label, trial.name, trial.pose, kind or "random", *motion.round(2).tolist())
+        )
+    return recorded
+
+
+def _tracked(points: Array, rng: np.random.Generator) -> Array:
+    return TRACKER_TURN.apply(points - TRACKER_ORIGIN) + rng.normal(0, TRACKER_NOISE, points.shape)
+
+
+def _seen_by(camera: Any, points: Array) -> Array:
+    return (points - camera.pose[:3, 3]) @ camera.pose[:3, :3]
+
+
+def _write(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    with replacing(path) as draft:
+        draft.write_text(csv_text([list(header), *rows]), encoding="utf-8")

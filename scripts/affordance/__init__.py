@@ -1,0 +1,1 @@
+"""`pushsense affordance` and its report."""

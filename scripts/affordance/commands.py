@@ -1,0 +1,80 @@
+"""`pushsense affordance`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .. import options
+
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@click.group()
+def affordance() -> None:
+    """Predict from shape alone whether a push will topple, slide or turn an object."""
+
+
+@affordance.command()
+@click.argument("folder", type=FOLDER)
+@click.option("--varied", is_flag=True, help="1,200 pushes from any direction on 120 shapes, not the paper's 120.")
+@options.seed
+@options.cores
+def collect(folder: Path, **arguments: Any) -> None:
+    """Simulate recordings of pushes by hand in the new FOLDER."""
+    from pushsense.envs import affordance
+
+    affordance.collect(folder, progress=True, **arguments)
+    click.echo(f"Saved {folder}")
+
+
+@affordance.command()
+@click.argument("folder", type=FOLDER)
+@click.option("--out", type=FOLDER, required=True, help="Folder for the report and the model.")
+@click.option("--trials", type=int, help="Repeats of the cross-validation.  [default: 10; 1 above 300 pushes]")
+@click.option("--folds", default=10, help="Folds of cross-validation.")
+@click.option("--epochs", type=click.IntRange(1), default=5000, help="Of GRLVQ and SRNG.")
+@options.seed
+@options.cores
+def study(folder: Path, out: Path, **arguments: Any) -> None:
+    """Compare five classifiers and two feature sets on the recordings in FOLDER, and save a report and a model."""
+    from pushsense.agents import affordance
+    from pushsense.envs.affordance import Recordings
+
+    from ..report import prepare
+    from . import report
+
+    recordings = Recordings.read(folder, progress=True)
+    prepare(out)
+    found = affordance.study(recordings, progress=True, **arguments)
+    found.model.save(out / "model.npz")
+    click.echo(f"{report.accuracy(found, 'test')}\n\n{report.beyond(found)}")
+    click.echo(f"Saved {report.write_report(found, out, folder.resolve().name)} and {out / 'model.npz'}")
+
+
+@affordance.command()
+@click.argument("model_file", metavar="MODEL", type=options.FILE)
+@options.scene
+@click.option("--push", type=float, nargs=6, metavar="X Y Z X Y Z", help="Its start and end, in the cloud's frame.")
+@click.option("--out", type=options.FILE, default="out/affordances.png", help="Where to save the map.")
+def predict(model_file: Path, push: tuple[float, ...] | None, out: Path, **scene_options: Any) -> None:
+    """Say what a push on the scene in FILE will do or, without --push, map what every push would."""
+    import numpy as np
+
+    from pushsense.agents import AffordanceModel
+    from pushsense.envs.affordance import Push
+
+    from ..segment import read_scene
+    from .map import save_map
+
+    model, scene = AffordanceModel.load(model_file), read_scene(out, **scene_options)
+    if not push:
+        save_map(model, scene, out)
+        click.echo(f"Saved {out}")
+        return
+    label, shares, motion = model.predict(Push.in_scene(scene, push[:3], push[3:]))
+    click.echo(
+        f"{label}: " + ", ".join(f"{name} {shares[name]:.0%}" for name in sorted(shares, key=lambda n: -shares[n]))
+    )
+    if np.isfinite(motion).all():
+        click.echo("It moves {:.0f} mm, turns {:+z.0f} deg and tilts {:.0f} deg.".format(*motion))

@@ -1,0 +1,97 @@
+"""Writes any report as a folder: one self-contained page, its figures as SVG, and its data."""
+
+import base64
+import io
+import json
+import platform
+import tempfile
+import warnings
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import matplotlib
+import numpy as np
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from pushsense.agents.study.scores import Estimate
+from pushsense.envs.files import replacing
+
+FORMAT_VERSION = 1
+LIBRARIES = ("pushsense", "numpy", "scipy", "torch", "gpytorch", "numba", "gymnasium", "scikit-learn")
+STYLE: dict[Any, Any] = {
+    "font.size": 8,
+    "text.parse_math": False,
+    "svg.hashsalt": "pushsense",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
+
+
+class Picture(NamedTuple):
+    name: str
+    caption: str
+    svg: bytes
+
+    @property
+    def address(self) -> str:
+        return "data:image/svg+xml;base64," + base64.b64encode(self.svg).decode()
+
+
+def prepare(folder: Path) -> None:
+    """Fails now, and not after the study, if the folder cannot be written."""
+    folder.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()
+
+
+def publish(
+    folder: Path,
+    template: str,
+    data: Mapping[str, Any],
+    drawings: Iterable[tuple[str, str, Figure]],
+    files: Mapping[str, Iterable[str]],
+    **context: Any,
+) -> Path:
+    """Returns the page. Earlier files are replaced only once all the new ones are whole."""
+    versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
+    data = _plain({"format": FORMAT_VERSION, "versions": versions, **data})
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        pictures = [Picture(name, caption, _svg(figure)) for name, caption, figure in drawings]
+    pages = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined)
+    texts = {
+        "report.html": [pages.get_template(template).render(data=data, pictures=pictures, **context)],
+        "results.json": [json.dumps(data, ensure_ascii=False, allow_nan=False)],
+        **files,
+    }
+    with ExitStack() as drafts:
+        for picture in pictures:
+            drafts.enter_context(replacing(folder / "figures" / f"{picture.name}.svg")).write_bytes(picture.svg)
+        for name, parts in texts.items():
+            with drafts.enter_context(replacing(folder / name)).open("w", encoding="utf-8", newline="") as file:
+                file.writelines(parts)
+    return folder / "report.html"
+
+
+def _svg(figure: Figure) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format="svg", metadata={"Date": None})
+    return file.getvalue()
+
+
+def _plain(value: Any) -> Any:
+    """As JSON can hold it. What is not finite, such as a confidence never reached, becomes null."""
+    if isinstance(value, Estimate):
+        return _plain({"value": value.value, "low": value.value - value.margin, "high": value.value + value.margin})
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return _plain(value.tolist())
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return round(value, 6) if np.isfinite(value) else None
+    return value
