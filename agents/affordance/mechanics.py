@@ -10,7 +10,9 @@ from ...envs.perception.shape import extremes
 
 LID = 0.012
 TRAVEL, STEP, TIP = 0.06, 0.002, 0.008
-FRICTIONS = (0.3, 0.7)  # of the finger; the learner finds out which is nearer the truth
+# The finger's friction, and how far the weight shifts forward for each metre of the push's height. The learner finds
+# out which guesses are nearer the truth.
+GUESSES = ((0.3, 0.0), (0.7, 0.0), (0.4, 0.2), (0.7, 0.2), (0.7, 0.35))
 NOISE = 0.002  # by which a noisy cloud's hull is too large
 _ANGLES = np.linspace(0, 2 * np.pi, 48, endpoint=False)
 _WAYS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
@@ -27,20 +29,21 @@ def mechanical_features(push: Push) -> Array:
     low, high = whole.min(axis=0), whole.max(axis=0)
     features = [push_height, top + push_height, push_height / (top + push_height), narrows, area**0.5, radius]
     features += [*centre, *low, *high, centre[0] / radius, centre[1] / radius]
-    for friction in FRICTIONS:
-        turns, reaches, shift = _slide(whole - centre, -centre, radius, friction)
-        margins = reaches / push_height  # it tips once this falls below the table's friction
+    for friction, lean in GUESSES:
+        pressed = centre + np.array([0, min(lean * push_height, 0.8 * (high[1] - centre[1]))])
+        turns, reaches, shift = _slide(whole - pressed, -pressed, radius, friction)
+        margins = np.log((reaches / push_height).clip(0.05, 2))  # it tips once this is below the table's friction
         features += [*turns[[5, 14, -1]], *shift, margins[1], margins[:10].min(), margins.min(), np.sort(margins)[10]]
     return np.array(features)
 
 
 def _outline(points: Array) -> Array:
     """A convex outline, counter-clockwise, that leaves out stray points."""
-    strays = len(points) // 200
+    strays = len(points) // 400
     reach = np.partition(points @ _WAYS.T, -1 - strays, axis=0)[-1 - strays]
     middle = (reach[:, None] * _WAYS).mean(axis=0) * 2
     # The polar of the hull of the half-planes' duals is their intersection.
-    faces = ConvexHull(_WAYS / np.maximum(reach - _WAYS @ middle - NOISE / 2, 0.002)[:, None]).equations
+    faces = ConvexHull(_WAYS / np.maximum(reach - _WAYS @ middle - NOISE, 0.002)[:, None]).equations
     corners = faces[:, :2] / -faces[:, 2:]
     return corners[np.argsort(np.arctan2(corners[:, 1], corners[:, 0]))] + middle
 
@@ -72,7 +75,8 @@ def _slide(outline: Array, contact: Array, radius: float, friction: float) -> tu
             a_x, a_y = outline[i - 1, 0], outline[i - 1, 1]
             e_x, e_y = outline[i, 0] - a_x, outline[i, 1] - a_y
             t = min(max(((tip_x - a_x) * e_x + (tip_y - a_y) * e_y) / (e_x**2 + e_y**2 + 1e-18), 0.0), 1.0)
-            if (distance := np.hypot(a_x + t * e_x - tip_x, a_y + t * e_y - tip_y)) < gap:
+            distance = np.sqrt((a_x + t * e_x - tip_x) ** 2 + (a_y + t * e_y - tip_y) ** 2)
+            if distance < gap:
                 gap, at_x, at_y = distance, a_x + t * e_x, a_y + t * e_y
         if 1e-6 < gap < TIP:
             n_x, n_y = (at_x - tip_x) / gap, (at_y - tip_y) / gap
@@ -95,6 +99,7 @@ def _reach(outline: Array, way_x: float, way_y: float) -> float:
     reach = 0.3
     for i in range(len(outline)):
         out_x, out_y = outline[i, 1] - outline[i - 1, 1], outline[i - 1, 0] - outline[i, 0]
-        if (facing := out_x * way_x + out_y * way_y) > 1e-9:
+        facing = out_x * way_x + out_y * way_y
+        if facing > 1e-9:
             reach = min(reach, (out_x * outline[i, 0] + out_y * outline[i, 1]) / facing)
     return reach

@@ -1,4 +1,4 @@
-"""The default affordance model: randomised trees on what mechanics expects of the push."""
+"""The default affordance model: randomised trees and logistic regression on what mechanics expects of the push."""
 
 import json
 from collections.abc import Sequence
@@ -8,7 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor, VotingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from ...envs.affordance import LABELS, Push, Recordings
 from ...envs.arrays import Array
@@ -73,10 +76,12 @@ class AffordanceModel:
 
     @cached_property
     def _classifier(self) -> Any:
+        smooth = make_pipeline(StandardScaler(), LogisticRegression(C=3, max_iter=2000))
+        vote = VotingClassifier([("trees", ExtraTreesClassifier(**TREES)), ("smooth", smooth)], voting="soft")
         if not set(self.labels) <= set(LABELS):  # there is no telling what a mirror does to other labels
-            return ExtraTreesClassifier(**TREES).fit(self.features[:, 0], self.labels)
+            return vote.fit(self.features[:, 0], self.labels)
         mirrored = [MIRRORED.get(label, label) for label in self.labels]
-        return ExtraTreesClassifier(**TREES).fit(np.concatenate(self.features.swapaxes(0, 1)), [*self.labels, *mirrored])
+        return vote.fit(np.concatenate(self.features.swapaxes(0, 1)), [*self.labels, *mirrored])
 
     @cached_property
     def _given(self) -> Array:

@@ -201,7 +201,9 @@ class EffectModel(Model):
             self.look_alikes = trust.find_look_alikes(labels, held_out)
             # Few pushes for each action leave an error that rehearsals are too short to show.
             least = SHARED_ERROR + 0.5 * min(len(np.unique(actions, axis=0)), 10) * len(self.classes) / judges.sum()
-            self.tempering = trust.fit_tempering(labels, actions, held_out, self.look_alikes, least)
+            self.tempering = trust.fit_tempering(
+                labels, actions, held_out, self.look_alikes, least, 1 - self.unknown_prior
+            )
 
 
 def _group(actions: Array) -> tuple[Array, list[Array]]:

@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from ...envs.arrays import Array
 
-TEMPERATURES = np.linspace(0.3, 1.3, 11)
+TEMPERATURES = np.linspace(0.3, 1.5, 13)
 DISCOUNTS = np.array([0, 0.05, 0.1, 0.2, 0.35, 0.6, 1])
 REHEARSED_LENGTHS = (1, 2, 4, 8)
 REHEARSALS = 100  # for each class
@@ -22,7 +22,7 @@ def repeats(actions: Array, measured: Array, candidates: Array) -> Array:
 
 
 def fit_tempering(
-    labels: Array, actions: Array, log_likelihoods: Array, look_alikes: Array, least_discount: float
+    labels: Array, actions: Array, log_likelihoods: Array, look_alikes: Array, least_discount: float, known_share: float
 ) -> Array:
     """The weight of a first reading, and its discount for each repeat, that score best on rehearsed episodes."""
     episodes = _rehearsals(labels, actions)
@@ -36,8 +36,9 @@ def fit_tempering(
             totals = np.einsum("et,etc->ec", counted / (1 + discount * earlier), rehearsed[:, :length])
             totals -= totals.max(axis=1, keepdims=True)
             odds = np.exp(TEMPERATURES[:, None, None] * totals)
-            right = (odds * look_alikes[truth]).sum(axis=2) / odds.sum(axis=2)
-            losses[:, column] -= np.log(right + 1e-6).mean(axis=1)
+            beliefs = known_share * (odds @ look_alikes) / odds.sum(axis=2, keepdims=True)
+            # Brier's score. A logarithmic one is ruled by the rare bad miss, and leaves most beliefs too timid.
+            losses[:, column] += ((beliefs**2).sum(axis=2) - 2 * beliefs[:, np.arange(len(truth)), truth]).mean(axis=1)
     best = np.unravel_index(losses.argmin(), losses.shape)
     return np.array([TEMPERATURES[best[0]], least_discount + DISCOUNTS[best[1]]])
 

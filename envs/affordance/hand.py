@@ -21,6 +21,7 @@ from .objects import PLACES, Trial
 TABLE_FRICTION, FINGER_FRICTION, FINGER_RADIUS = 0.42, 0.7, 0.008
 RUN_UP, LENGTH, SPEED, TRACKER_RATE = 0.03, 0.06, 0.08, 60
 WOBBLE, AIM, SQUARENESS = 0.0015, 0.05, 4  # standard deviations: metres, share of the object, degrees
+WAIT = 1.0  # s until the motion is read; a toppled bottle rolls on
 TOPPLED, TURNED = 45, 15  # degrees
 
 
@@ -43,7 +44,7 @@ def push_by_hand(body: Body, kind: str, rng: np.random.Generator) -> tuple[Array
         across, up = rng.uniform(-0.8, 0.8), rng.uniform(0.15, 0.85)
     path = _path(body, heading - yaw, across, up, rng) @ _turn(yaw).T + (*place, body.half_height)
     variation = Randomization().vary_body(body, rng)
-    before, after = push_through(body, (*place, yaw), path, SPEED, FINGER_RADIUS, FINGER_FRICTION, variation)
+    before, after = push_through(body, (*place, yaw), path, SPEED, FINGER_RADIUS, FINGER_FRICTION, variation, WAIT)
     motion = motion_between(before, after)
     return _cloud(body, before, rng), path, label_of(motion), motion
 

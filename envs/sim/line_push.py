@@ -53,9 +53,16 @@ def push_along(
 
 
 def push_through(
-    body: Body, pose: tuple[float, ...], path: Array, speed: float, radius: float, friction: float, variation: Variation
+    body: Body,
+    pose: tuple[float, ...],
+    path: Array,
+    speed: float,
+    radius: float,
+    friction: float,
+    variation: Variation,
+    wait: float = LONGEST_SETTLING,
 ) -> tuple[Array, Array]:
-    """The body's transform before and after a ball has followed the corners (n, 3) of a path."""
+    """The body's transform before and after a ball has followed the corners (n, 3) of a path, and at most `wait` s."""
     tabletop = Tabletop(_bullet_of(threading.get_ident()), body, variation)
     tabletop.place(*pose)
     before, gantry, ticks = tabletop.pose(), load_gantry(tabletop.bullet, path[0], radius), ticks_per_step(speed * TICK)
@@ -67,7 +74,7 @@ def push_through(
             gantry, (0, 1, 2), pybullet.POSITION_CONTROL, target, positionGains=[1.0] * 3, forces=[500] * 3
         )
         tabletop.advance(ticks)
-    for _ in range(round(LONGEST_SETTLING / TICK / ticks)):
+    for _ in range(round(wait / TICK / ticks)):
         tabletop.advance(ticks)
         if tabletop.is_still():
             break

@@ -35,7 +35,7 @@ def answers(model, name):
 
 
 if __name__ == "__main__":
-    simulation = EffectModel.fit(simulated(30, 111, randomize=True))
+    simulation = EffectModel.fit(simulated(20, 111, randomize=True))
     CELL.write_text(Path("examples/twin.toml").read_text())
     hardware.calibrate(CELL, enable_motion=True)
     with Workers() as pool:
