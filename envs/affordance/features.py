@@ -104,14 +104,17 @@ def cells(points: Array, divisions: int = 2) -> list[tuple[Array, Array]]:
 
 
 def cell_features(points: Array, divisions: int) -> Array:
-    """Each cell's centroid and plane. An empty cell has its centre, and one without a plane has zeros for it."""
+    """Each cell's centroid, and its normal's largest coordinate (made positive) and second largest.
+
+    An empty cell has its centre, and one without a plane has zeros for the normal.
+    """
     features = []
     for inside, centre in cells(points, divisions):
         plane = np.zeros(2)
         if len(inside) >= 3 and np.linalg.matrix_rank(np.cov(inside.T), tol=1e-12) >= 2:
             normal = least_squares_plane(inside).normal
-            least, _, largest = np.argsort(abs(normal))
-            plane = np.delete(normal * np.sign(normal[largest]), least)
+            plane = normal[np.argsort(-abs(normal))[:2]]
+            plane *= np.sign(plane[0])
         features += [inside.mean(axis=0) if len(inside) else centre, plane]
     return np.concatenate(features)
 

@@ -16,6 +16,7 @@ from ..sim.camera import KINECT, SimFrame
 from ..sim.line_push import push_through
 from ..sim.randomization import Randomization
 from ..sim.render.view import View
+from ..sim.tabletop import yaw_between
 from .objects import PLACES, Trial
 
 TABLE_FRICTION, FINGER_FRICTION, FINGER_RADIUS = 0.42, 0.7, 0.008
@@ -51,10 +52,9 @@ def push_by_hand(body: Body, kind: str, rng: np.random.Generator) -> tuple[Array
 
 def motion_between(before: Array, after: Array) -> Array:
     """The centre's shift along the table in millimetres, and the turn about the vertical and the tilt in degrees."""
-    level = abs(after[2, :2]).argmin()  # the axis that it toppled over, if it did
-    (x0, y0), (x1, y1) = before[:2, level], after[:2, level]
-    turn, tilt = np.arctan2(x0 * y1 - y0 * x1, x0 * x1 + y0 * y1), np.arccos(np.clip(after[2, 2], -1, 1))
-    return np.array([1000 * np.hypot(*(after - before)[:2, 3]), *np.degrees([turn, tilt])])
+    tilt = np.degrees(np.arccos(np.clip(after[2, 2], -1, 1)))
+    turn = 0.0 if tilt > TOPPLED else np.degrees(yaw_between(before, after))  # a fallen object has no heading
+    return np.array([1000 * np.hypot(*(after - before)[:2, 3]), turn, tilt])
 
 
 def label_of(motion: Array) -> str:
