@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint bench figures
+.PHONY: demo test lint bench endure figures
 
 demo: $(INSTALLED)
 	$(BIN)/pushsense demo
@@ -20,6 +20,9 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED)
 	for script in tests/speed/time_*.py; do $(BIN)/python $$script || exit; done
+
+endure: $(INSTALLED)
+	for script in tests/speed/long_*.py; do $(BIN)/python $$script || exit; done
 
 figures: $(INSTALLED)
 	for script in tests/figures/measure_*.py; do $(BIN)/python $$script || exit; done

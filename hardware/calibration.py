@@ -17,12 +17,11 @@ from ..envs.records import require_between
 from ..envs.robot import iiwa
 from ..envs.robot.camera import Pinhole
 from ..envs.robot.layout import inside
-from ..envs.robot.paths import line
 from . import hand_eye
 from .board import SQUARE, find_board
 from .cell import Cell
 from .extras import need
-from .rig import JOINT_SPEED, Rig
+from .rig import Rig
 
 POSES, LEAST_VIEWS, HELD_OUT_EVERY = 24, 12, 3
 # Around home: the fingertip's offset and height above the table, and then the turns of A5, A6 and A7.
@@ -82,7 +81,7 @@ def _collect_views(rig: Rig, square: float, progress: bool) -> list[hand_eye.Boa
     poses = iiwa.upright_joints(spread[:, :3] + (*layout.home, layout.table_height), finger.length)
     poses[:, 4:] += spread[:, 3:]
     parked = iiwa.upright_joints(np.array([layout.park]), finger.length)[0]
-    *moves, way_back = [line(start, end, JOINT_SPEED) for start, end in pairwise([parked, *poses, parked])]
+    *moves, way_back = [finger.swing(start, end) for start, end in pairwise([parked, *poses, parked])]
     finger.check(np.vstack([*moves, way_back]))
     rig.camera.capture()
     rig.park()

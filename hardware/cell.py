@@ -8,9 +8,11 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from ..envs import InputError
-from ..envs.errors import require_known
+from ..envs.errors import UnsafeMotionError, require_known
 from ..envs.records import as_vector, from_table, read_toml, require_between
+from ..envs.robot import iiwa
 from ..envs.robot.camera import Pinhole
+from ..envs.robot.finger import check_joints
 from ..envs.robot.layout import Bounds, Layout, inside
 from ..envs.task.settings import PushSettings
 
@@ -105,7 +107,7 @@ class Limits:
     travel_speed: float = 0.25  # m/s of the fingertip
     following_error: float = 0.01  # rad, from every recent set point
     external_torque: Any = tuple(limit / 2 for limit in DRIVER_TORQUE_LIMITS)  # Nm
-    status_timeout: float = 0.1
+    status_timeout: float = 0.05
     camera_timeout: float = 0.5
 
     def __post_init__(self) -> None:
@@ -139,6 +141,12 @@ class Cell:
         cell = cls(**parts)
         if cell.is_twin and cell.arm.url != "memq://" and _port(cell.arm.url) in (None, USUAL_PORT):
             raise InputError(f"{path}: port {USUAL_PORT} is where a real arm listens. Give the twin another one.")
+        try:
+            check_joints(iiwa.upright_joints(np.array([cell.layout.park]), float(cell.tool.length)))
+        except UnsafeMotionError:
+            raise InputError(
+                f"{path}: the arm cannot hold its finger upright at park. Move it, or lower the table."
+            ) from None
         return cell
 
     @property

@@ -13,7 +13,6 @@ from ..envs.errors import DeviceError, UnsafeMotionError
 from ..envs.robot import iiwa
 from ..envs.robot.devices import Arm, Camera, Clock
 from ..envs.robot.finger import Finger
-from ..envs.robot.paths import line
 from .arm.iiwa import IiwaArm
 from .arm.process import ServoProcess
 from .cameras.kinect import Kinect
@@ -25,7 +24,6 @@ from .clock import WallClock
 if TYPE_CHECKING:
     from .twin.remote import TwinRemote
 
-JOINT_SPEED = 0.3  # rad/s, of moves that are not straight lines
 PARKED, UPRIGHT, FARTHEST = 0.002, 0.03, 1.0  # radians: from the parked pose, the upright one, and the parked again
 
 
@@ -94,9 +92,9 @@ class Rig:
             return None
         advice = f"Jog it to about {np.degrees(parked).round().tolist()} degrees."
         if abs(start - upright).max() < UPRIGHT:  # as a fault leaves it, perhaps beside the object: rise first
-            path = np.vstack([line(start, upright, JOINT_SPEED), finger.route(tip, np.append(tip[:2], park[2]), park)])
+            path = np.vstack([finger.swing(start, upright), finger.route(tip, np.append(tip[:2], park[2]), park)])
         elif abs(start - parked).max() < FARTHEST and tip[2] > self.layout.table_height + 0.1:
-            path = line(start, parked, JOINT_SPEED)
+            path = finger.swing(start, parked)
         else:
             raise UnsafeMotionError(f"The arm is too far from its parked pose to go there by itself. {advice}")
         try:

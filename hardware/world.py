@@ -1,5 +1,6 @@
 """The real world, as the push task sees it."""
 
+import sys
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -14,8 +15,13 @@ Placer = Callable[[str, float, float, float], None]
 
 
 def ask_a_person(name: str, x: float, y: float, yaw: float) -> None:
+    import termios  # not on Windows, where the rest of the package still loads
+
     place = f"near x = {x:.2f} m, y = {y:.2f} m, turned about {np.degrees(yaw):z.0f} degrees"
     try:
+        if not sys.stdin.isatty():  # a pipe would answer every prompt at once
+            raise EOFError
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)  # and so would an Enter from earlier
         input(f"The arm is parked. Stand {name or 'the object'} {place}. Step clear, then press Enter. ")
     except EOFError:
         raise DeviceError("Nobody is at the terminal to place the object. Give the env a place= function.") from None

@@ -23,6 +23,8 @@ def fit(
         raise click.ClickException(
             f"{out} looks like a push log. Save the model under another name, such as model.npz."
         )
+    if prior and out.resolve() == prior.resolve():
+        raise click.ClickException(f"The adapted model would replace its prior, {prior}. Choose another --out.")
     log = options.read_log(log_file, columns)
     adapting = (
         {} if prior is None else {"prior": read_prior(prior, log.with_effects(effects or log.effect_names), model)}
@@ -39,12 +41,16 @@ def fit(
 def read_prior(path: Path, real: Any, kind: str) -> Any:
     """The simulation's model, after saying how well it fits the real log."""
     from pushsense.agents import EffectModel, Model, SimulationFit
+    from pushsense.agents.models.adaptation import shared_effects
     from pushsense.envs import PushLog
 
     prior = Model.load(path) if path.suffix.lower() == ".npz" else PushLog.read(path)
     if kind != "effect" or not isinstance(prior, EffectModel | PushLog):
         raise click.ClickException("Only an EffectModel can be adapted. Leave out --model paper, here and for SIM.")
     log = prior.training_log if isinstance(prior, EffectModel) else prior
-    simulated = EffectModel.fit(log, [name for name in log.effect_names if name in real.effect_names])
+    simulated = EffectModel.fit(log, shared_effects(log, real))
     click.echo(SimulationFit.of(simulated, real))
+    for side, these, those in (("simulated", log, real), ("real", real, log)):
+        if alone := sorted(set(these.classes) - set(those.classes)):
+            click.echo(f"With {side} pushes only: {', '.join(alone)}.")
     return simulated

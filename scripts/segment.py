@@ -28,6 +28,8 @@ def segment(out: Path, **scene_options: Any) -> None:
     )
     if shapes:
         click.echo(f"    points  {'width, depth, height (mm)':27}{'centroid (m)':23}normal of the dominant plane")
+    else:
+        click.echo("If that normal points down, the cloud is not in the sensor's frame: give --viewpoint.")
     for number, shape in enumerate(shapes, start=1):
         size = "{:3.0f} {:4.0f} {:4.0f}".format(*1000 * shape.size)
         centroid, normal = triple(*to_cloud @ [*shape.centroid, 1]), triple(*to_cloud[:, :2] @ shape.normal)

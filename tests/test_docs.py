@@ -46,7 +46,9 @@ def test_the_samples_run_and_the_links_lead_somewhere(page, command, readers_fil
         linked = page.parent / target if target else page
         assert linked.exists()
         if anchor:
-            assert anchor in [title.lower().replace(" ", "-") for title in re.findall(r"(?m)^#+ (.*)", linked.read_text())]
+            assert anchor in [
+                title.lower().replace(" ", "-") for title in re.findall(r"(?m)^#+ (.*)", linked.read_text())
+            ]
     if "--cell" in text and "```sh" in text:
         needs(find_spec("pydrake"), "Drake")
 

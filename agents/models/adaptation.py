@@ -57,14 +57,30 @@ class SimulationFit:
         )
 
 
+def shared_effects(simulated: PushLog, real: PushLog) -> list[str]:
+    if not (shared := [name for name in simulated.effect_names if name in real.effect_names]):
+        raise InputError(f"The prior's effects are {simulated.effect_names}, but the log's are {real.effect_names}.")
+    return shared
+
+
 def aligned(real: PushLog, prior: Model | PushLog) -> PushLog:
     """The real log in the prior's columns, if the two describe the same pushes."""
     if set(real.action_names) != set(prior.action_names):
         raise InputError(f"The prior's actions are {prior.action_names}, but the log's are {real.action_names}.")
+    spellings = {name.casefold(): name for name in prior.classes}
+    for name in real.classes:
+        if spellings.get(name.casefold(), name) != name:
+            raise InputError(f"{name!r} differs from the prior's {spellings[name.casefold()]!r} only in capitals.")
     if not set(real.objects[real.measured]) & set(prior.classes):
         raise InputError(f"The log has no reading of any of the prior's objects: {', '.join(prior.classes)}.")
     require_same_push(dict(prior.settings), dict(real.settings), "log")
     actions = real.actions[:, [real.action_names.index(name) for name in prior.action_names]]
+    low, high = prior.action_range
+    for row, column in np.argwhere(abs(actions - (low + high) / 2) > 0.6 * (high - low) + 1e-9):
+        raise InputError(
+            f"The log has {prior.action_names[column]} = {actions[row, column]:g}, but the prior covers "
+            f"{low[column]:g} to {high[column]:g}. Check the units, or simulate those actions too."
+        )
     return replace(real.with_effects(prior.effect_names), actions=actions, action_names=prior.action_names)
 
 

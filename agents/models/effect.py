@@ -10,7 +10,7 @@ import numpy as np
 from ...envs import InputError, PushLog
 from ...envs.arrays import Array
 from . import student, trust
-from .adaptation import aligned, blend
+from .adaptation import aligned, blend, shared_effects
 from .density import WIDTHS, Densities, Forecast, Ingredients, bump
 from .model import Model
 from .redundancy import informative_effects
@@ -77,7 +77,7 @@ class EffectModel(Model):
         if prior is None:
             return cls(log, ingredients)
         simulated = prior.training_log if isinstance(prior, EffectModel) else prior[prior.measured]
-        simulated = simulated.with_effects([name for name in simulated.effect_names if name in log.effect_names])
+        simulated = simulated.with_effects(shared_effects(simulated, log))
         simulated = simulated.with_effects([simulated.effect_names[i] for i in informative_effects(simulated.effects)])
         blended, is_real = blend(simulated, aligned(log, simulated))
         return cls(blended, ingredients, is_real)

@@ -34,7 +34,7 @@ class Model(ABC):
             raise InputError("The log has no pushes.")
         self.classes = log.classes
         self.action_names, self.effect_names = log.action_names, log.effect_names
-        self.action_range = np.array([log.actions.min(axis=0), log.actions.max(axis=0)])
+        self.action_range = log.action_range
         self.settings = dict(log.settings)
 
     def __init_subclass__(cls) -> None:

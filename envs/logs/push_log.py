@@ -1,5 +1,6 @@
 """A table of pushes: which object, which action, what effect."""
 
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,6 +16,7 @@ from ..files import as_text_cell, csv_text, replacing
 from .table import Table, read_table, tidy_name
 
 MOST_OBJECTS = 500
+SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +144,11 @@ class PushLog:
         return np.array([index[name] for name in self.objects], dtype=int)
 
     @property
+    def action_range(self) -> Array:
+        """The lowest and the highest of each action column."""
+        return np.array([self.actions.min(axis=0), self.actions.max(axis=0)])
+
+    @property
     def measured(self) -> Array:
         """Which rows have a reading."""
         return np.asarray(np.isfinite(self.effects).all(axis=1))
@@ -165,8 +172,12 @@ def _object_names(table: Table) -> Array:
     for row, name in enumerate(names):
         if not name:
             raise table.error(row, "object", "the cell is empty, and every push needs its object.")
+        if not name.isprintable() and any(unicodedata.category(letter) == "Cc" for letter in name):
+            raise table.error(row, "object", f"{name!r} holds a line break or another control character.")
         if (first := spellings.setdefault(name.casefold(), name)) != name:
             raise table.error(row, "object", f"{name!r} differs from {first!r} only in capitals. Spell it one way.")
+    if names[-1].casefold().strip(":") in SUMMARIES and (names == names[-1]).sum() == 1:
+        raise table.error(len(names) - 1, "object", f"{names[-1]!r} looks like a summary, not a push. Delete the row.")
     if len(spellings) > MOST_OBJECTS:
         raise InputError(f"{table.path} has {len(spellings)} objects, over the limit of {MOST_OBJECTS}.")
     return names

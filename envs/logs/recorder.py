@@ -58,6 +58,8 @@ class Recorder:
         if not self.path.exists() or not self.path.stat().st_size:
             return
         *lines, unfinished = self.path.read_bytes().split(b"\n")
+        if len(lines) > 1 and unfinished.partition(b",run-")[2] == lines[-1].partition(b",run-")[2] != b"":
+            lines, unfinished = [*lines, unfinished], b""  # a whole row, saved without its line end
         rows, mark = lines[1:], f",{self._run},".encode()
         ours = any(mark in row for row in (*rows, unfinished)) and all(mark in row for row in rows)
         if not ours or not lines[0].startswith(b"object,") or lines[0].endswith(b"\r"):
@@ -72,7 +74,11 @@ class Recorder:
             b"%d" % (i // self._episode_length) for i in range(len(rows))
         ]:
             raise InputError(f"Rows of {self.path} were removed or reordered, so it cannot be continued.")
-        os.truncate(self.path, sum(len(line) + 1 for line in kept))
+        with self.path.open("r+b") as file:
+            if end := sum(len(line) + 1 for line in kept):
+                file.seek(end - 1)
+                file.write(b"\n")
+            file.truncate(end)
 
     def _release(self) -> None:
         self._lock.release()

@@ -11,10 +11,11 @@ from ..arrays import Array
 RIM = 0.012  # the top of a piece
 ON_CIRCLE = 0.005
 WIDEST_VESSEL = 0.35
+AFLOAT, FRAGMENT = 0.05, 0.15  # a piece this high and this small, such as a spray's head, belongs to its neighbour
 
 
 def join_pieces(groups: list[Array], points: Array, gap: float) -> list[Array]:
-    """Takes indices into points whose z is the height above the table. The largest result comes first."""
+    """Takes indices into points whose z is the height above the table. The largest come first, in and out."""
     if not groups:
         return []
     pieces = [points[group[:: 1 + len(group) // 1500]] for group in groups]
@@ -24,6 +25,8 @@ def join_pieces(groups: list[Array], points: Array, gap: float) -> list[Array]:
         if (np.maximum(plans[a].mins - plans[b].maxes, plans[b].mins - plans[a].maxes) < WIDEST_VESSEL / 2).all():
             one_over_the_other = plans[a].count_neighbors(plans[b], gap / 2) >= 10
             same[a, b] = one_over_the_other or _share_a_rim(pieces[a], pieces[b])
+            if pieces[b][:, 2].min() > AFLOAT and len(groups[b]) < FRAGMENT * len(groups[a]):
+                same[a, b] |= KDTree(pieces[a]).query(pieces[b])[0].min() < 3 * gap
     count, labels = connected_components(same, directed=False)
     joined = [np.concatenate([groups[i] for i in np.flatnonzero(labels == label)]) for label in range(count)]
     return sorted(joined, key=len, reverse=True)

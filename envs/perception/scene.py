@@ -10,7 +10,7 @@ from ..arrays import Array
 from ..errors import InputError
 from ..records import as_vector, require_between
 from .clouds import MOST_POINTS
-from .pieces import join_pieces
+from .pieces import AFLOAT, join_pieces
 from .planes import Plane
 from .segmentation import ABOVE_TABLE, clusters, find_table
 from .shape import Shape, describe
@@ -124,7 +124,8 @@ def _is_on_table(cluster: Array, top: Array, clear: float) -> bool:
     """Whether it is neither a ripple in the table nor the scenery. Its foot may be hidden behind another object."""
     some, heights = cluster[:: 1 + len(cluster) // 200], cluster[:, 2]
     over_table = np.mean((some[:, :2] @ top[:, :2].T + top[:, 2]).max(axis=1) < 0.02) > 0.5
-    solid = np.quantile(heights, 0.9) > clear + 0.004 and np.ptp(some, axis=0).max() > LEAST_SIZE
+    least_size = LEAST_SIZE if heights.min() < AFLOAT else 3 * LEAST_SIZE  # specks float in stereo clouds
+    solid = np.quantile(heights, 0.9) > clear + 0.004 and np.ptp(some, axis=0).max() > least_size
     return bool(over_table and solid and heights.min() < TALLEST / 2 and heights.max() < TALLEST)
 
 

@@ -12,6 +12,7 @@ from .devices import Arm
 from .layout import Layout, inside
 from .paths import TICK, line
 
+SWING_SPEED = 0.3  # rad/s
 POSITION_MARGIN = np.radians(2)
 SPEED_SHARE = 0.95  # of each joint's limit
 LARGEST_STEPS = TICK * iiwa.SPEED_LIMITS
@@ -45,13 +46,20 @@ class Finger:
             legs.append(leg)
         return np.vstack(legs)
 
+    def swing(self, start: Array, end: Array) -> Array:
+        """A slow joint path between two sets of angles, on which the tip keeps under the travel speed."""
+        tips = iiwa.tip_positions(line(start, end, SWING_SPEED), self.length)
+        fastest = np.linalg.norm(np.diff(tips, axis=0), axis=1).max() / TICK
+        return line(start, end, SWING_SPEED / max(1.05 * fastest / self.layout.travel_speed, 1))
+
     def check(self, path: Array) -> None:
         """Raises unless the whole joint path is inside every limit."""
         check_joints(path)
         tips = iiwa.tip_positions(path, self.length)
         if not inside(tips, self.layout.workspace).all():
             raise UnsafeMotionError("The path takes the fingertip out of the workspace.")
-        if tips[:, 2].min() < self.lowest - 1e-6:
+        # A real arm can come to rest a hair too low, and must still be allowed to rise.
+        if tips[:, 2].min() < np.clip(tips[0, 2], self.lowest - TABLE_CLEARANCE / 2, self.lowest) - 1e-6:
             raise UnsafeMotionError("The path takes the fingertip too close to the table.")
 
     @property

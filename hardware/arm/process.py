@@ -62,8 +62,8 @@ def _end(pipe: Connection, process: subprocess.Popen) -> None:
 
 
 def serve(descriptor: int) -> None:
-    pipe, ended = Connection(descriptor), []
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+    pipe, ended, ending_signals = Connection(descriptor), [], (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+    for number in ending_signals:
         signal.signal(number, lambda *_: ended.append(True))
     try:
         url, limits = pipe.recv()
@@ -85,7 +85,8 @@ def serve(descriptor: int) -> None:
     except (EOFError, OSError):
         pass
     finally:
+        for number in ending_signals:  # one would interrupt LCM's wait, and cut the ramp
+            signal.signal(number, signal.SIG_IGN)
         servo.halt("closed")
         while servo.moving:
-            with suppress(InterruptedError):
-                servo.cycle(0.2 * TICK)
+            servo.cycle(0.2 * TICK)

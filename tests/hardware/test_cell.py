@@ -26,6 +26,7 @@ from pushsense.hardware import Cell, calibrate
         ("home = [0.6, -0.1]", "home = [0.9, 0]", "outside"),
         ("pose = [[1.0", "pose = [[2.0", "rigid"),
         ("[table]", "[limits]\ntravel_speed = 2\n[table]", "0.02 to 0.25 m/s"),
+        ("height = 0.0", "height = 0.25", "upright at park"),
         ("[arm]", "format = 2\n[arm]", "Upgrade"),
     ],
 )

@@ -3,7 +3,11 @@
 Drake follows unsafe commands without complaint, so the assertions are on the commands themselves.
 """
 
+import io
+import os
+import select
 import struct
+import time
 
 import gymnasium as gym
 import numpy as np
@@ -16,7 +20,9 @@ from pushsense.hardware import Cell, check_arm, collect
 from pushsense.hardware.arm.iiwa import IiwaArm
 from pushsense.hardware.arm.messages import decode_status, encode_command
 from pushsense.hardware.cell import Limits
+from pushsense.hardware.rig import Rig
 from pushsense.hardware.twin.lockstep import Lockstep
+from pushsense.hardware.world import ask_a_person
 
 PARKED = iiwa.upright_joints(np.array([(0.5, 0, 0.45)]), 0.22)[0]
 
@@ -192,12 +198,34 @@ def test_the_arm_itself_refuses_a_jump_a_nan_and_a_limit(path):
 
 
 def test_an_arm_far_from_its_parked_pose_is_not_moved(write_cell):
-    from pushsense.hardware.rig import Rig
-
     driver = Driver(np.zeros(7))
     with pytest.raises(UnsafeMotionError, match="Jog it to about"):
         Rig(Cell.read(write_cell()), True, arm=lambda _: connect(driver)[0]).park()
     assert driver.commands == []
+
+
+@pytest.mark.parametrize("start", [PARKED + 0.2, iiwa.upright_joints(np.array([(0.6, 0, 0.01195)]), 0.22)[0]])
+def test_the_arm_parks_under_the_travel_speed_even_from_a_hair_too_low(write_cell, start):
+    driver, cell = Driver(start), Cell.read(write_cell(("[table]", "[limits]\ntravel_speed = 0.05\n[table]")))
+    Rig(cell, True, arm=lambda _: connect(driver)[0]).park()
+    tips = iiwa.tip_positions(np.array([joints for _, joints in driver.commands]), 0.22)
+    assert tips[-1] == pytest.approx([0.5, 0, 0.45])
+    assert np.linalg.norm(np.diff(tips, axis=0), axis=1).max() / TICK < 0.0501
+
+
+def test_neither_an_earlier_enter_nor_a_pipe_says_that_the_cell_is_clear(monkeypatch):
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"\n\n")
+    time.sleep(0.1)
+    with os.fdopen(terminal) as typed:
+        monkeypatch.setattr("sys.stdin", typed)
+        monkeypatch.setattr("builtins.input", lambda _: waiting.extend(select.select([typed], [], [], 0)[0]))
+        waiting = []
+        ask_a_person("mug", 0.6, 0, 0)
+    assert waiting == []
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n"))
+    with pytest.raises(DeviceError, match="Nobody is at the terminal"):
+        ask_a_person("mug", 0.6, 0, 0)
 
 
 def test_the_checker_passes_our_driver_and_catches_a_wrong_one():
@@ -246,6 +274,7 @@ def test_no_recorded_push_is_lost_to_a_fault_and_the_run_continues(twin_cell, tm
     monkeypatch.setattr(Twin, "tick", interrupt_during_the_third_push)
     with pytest.raises(KeyboardInterrupt):
         collect(path, 1, **run)
+    path.write_text(path.read_text().rstrip())  # as some editors save it
     first = PushLog.read(path)
     log = collect(path, 1, **run)
     assert len(first) == 2

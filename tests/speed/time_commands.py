@@ -1,14 +1,10 @@
-"""Each command from start to end, with the peak memory of all its processes together."""
+"""Each command from start to end, reports included."""
 
-import subprocess
-import sys
+import shutil
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
-from timing import show
+from timing import run_command, show
 
 COMMANDS = [
     "--help",
@@ -19,17 +15,16 @@ COMMANDS = [
     "benchmark --out paper --model paper",
     "benchmark --out both",
     "categorize --out categories",
+    "calibrate twin.toml --enable-motion",
+    "check twin.toml",
+    "affordance collect pushes",
+    "affordance study pushes --out affordances",
+    "affordance predict affordances/model.npz pushes/0100.ply",
+    "segment pushes/0100.ply",
 ]
 
 with tempfile.TemporaryDirectory() as folder:
+    shutil.copy(Path(__file__).parents[2] / "examples/twin.toml", folder)
     for command in COMMANDS:
-        start, peak = time.perf_counter(), 0
-        program = [Path(sys.executable).with_name("pushsense"), *command.split()]
-        run = psutil.Popen(program, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        while run.returncode is None:
-            with suppress(psutil.Error):
-                peak = max(peak, sum(part.memory_info().rss for part in [run, *run.children(recursive=True)]))
-                run.wait(0.25)
-        if run.returncode:
-            sys.exit(f"pushsense {command} failed")
-        show(f"{command} ({peak / 1e9:.2f} GB)", time.perf_counter() - start)
+        taken, peak = run_command(command, folder)
+        show(f"{command[:41]} ({peak / 1e9:.2f} GB)", taken)

@@ -1,17 +1,22 @@
-"""A whole push, against one frame of PyBullet's own camera."""
+"""The simulator, against PyBullet's own camera and stepping, and against panda-gym."""
 
+import tempfile
+import time
 from functools import partial
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
+import panda_gym  # noqa: F401
+import trimesh
 from timing import seconds, show
 
-import pushsense.envs  # noqa: F401
+from pushsense.envs.catalogue import read_catalogue
 from pushsense.envs.sim.bullet import IIWA_FOLDER, Bullet, pybullet
 from pushsense.envs.sim.camera import KINECT
 
 
-def stock_frame(world):
+def same_scene_frame(world):
     """The time of `getCameraImage` on the world's scene, seen from its camera."""
     bullet, eye = Bullet(), KINECT.pose[:3, 3]
     slab = bullet.createVisualShape(pybullet.GEOM_BOX, halfExtents=(0.75, 0.7, 0.02))
@@ -26,12 +31,88 @@ def stock_frame(world):
     return seconds(lambda: bullet.getCameraImage(640, 480, view, projection), 5)
 
 
-env = gym.make("pushsense/Push-v0")
-env.reset(seed=0)
-env.step(0)
-pushes, frames = [], []
-for seed, name in enumerate(env.unwrapped.objects, start=500):
-    env.reset(seed=seed, options={"object": name})
-    pushes += [seconds(partial(env.step, action)) for action in np.random.default_rng(seed).permutation(20) % 10]
-    frames.append(stock_frame(env.unwrapped.world))
-show("A whole push, mean over the 16 objects", np.mean(pushes), "a stock frame of the same scene", np.mean(frames))
+def stock_frame():
+    """The frozen baseline: the stock iiwa on the stock plane."""
+    bullet = Bullet()
+    for path in (IIWA_FOLDER.parent / "plane.urdf", IIWA_FOLDER / "model.urdf"):
+        bullet.loadURDF(str(path))
+    view = pybullet.computeViewMatrix((1.5, -1.0, 1.0), (0.3, 0, 0.3), (0, 0, 1))
+    projection = pybullet.computeProjectionMatrixFOV(49, 4 / 3, 0.1, 5)
+    return seconds(lambda: bullet.getCameraImage(640, 480, view, projection), 21)
+
+
+def episodes(env, act=int):
+    """The mean time of a push and of a reset, and the mean simulated seconds of a push."""
+    env.reset(seed=0)
+    env.step(act(0))
+    pushes, resets, lasted = [], [], 0
+    for seed, name in enumerate(env.unwrapped.objects, start=500):
+        resets.append(seconds(partial(env.reset, seed=seed, options={"object": name}), 3))
+        pushes += [seconds(partial(env.step, act(n))) for n in np.random.default_rng(seed).permutation(20) % 10]
+        lasted += env.unwrapped.world.clock.now()
+    return np.mean(pushes), np.mean(resets), lasted / len(pushes)
+
+
+def inside_bullet(env):
+    """The seconds and the steps that a push spends in `stepSimulation`."""
+    bullet, spent = env.unwrapped.world.tabletop.bullet, []
+    step = bullet.stepSimulation
+
+    def timed_step():
+        start = time.perf_counter()
+        step()
+        spent.append(time.perf_counter() - start)
+
+    bullet.stepSimulation = timed_step
+    episodes(env)
+    bullet.stepSimulation = step
+    return sum(spent) / 321, len(spent) / 321
+
+
+def panda_push(duration):
+    env = gym.make("PandaPush-v3", render_width=640, render_height=480).unwrapped
+    env.reset(seed=0)
+    actions = np.random.default_rng(0).uniform(-1, 1, (round(duration / env.sim.dt), 3))
+    return seconds(lambda: ([env.step(action) for action in actions], env.render(), env.render()), 3)
+
+
+def as_scans(folder):
+    """The built-in objects as a scanner would give them: 16,000 triangles, with only a mass."""
+    tables = []
+    for name, spec in read_catalogue().items():
+        mesh = trimesh.load_mesh(spec.mesh, process=False)
+        mesh = trimesh.Trimesh(mesh.vertices, mesh.faces)
+        while len(mesh.faces) < 16_000:
+            mesh = mesh.subdivide(np.argsort(-mesh.area_faces)[: 1 + (16_000 - len(mesh.faces)) // 3])
+        mesh.export(folder / f"{name}.ply")
+        tables.append(f'[{name}]\nmesh = "{name}.ply"\nmass = {spec.mass}\n')
+    (folder / "scans.toml").write_text("".join(tables))
+    return folder / "scans.toml"
+
+
+make = partial(gym.make, "pushsense/Push-v0")
+env, stock = make(), stock_frame()
+world, (push, reset, duration) = env.unwrapped.world, episodes(env)
+stepping, steps = inside_bullet(env)
+show(f"A whole push ({duration:.1f} simulated s, {steps:.0f} steps)", push, "a stock frame", stock)
+show("The same", push, "a stock frame of the same scene", same_scene_frame(world))
+show("The same", push, "PandaPush and two frames", panda_push(duration))
+show("The same", push, "its own stepSimulation", stepping)
+frame = seconds(lambda: ((taken := world.camera.capture()).rgb(), taken.depth()), 51)
+show("A whole noisy RGB-D frame", frame, "a stock frame", stock)
+with tempfile.TemporaryDirectory() as folder:
+    show("A push on a 16,000-triangle scan", episodes(make(objects=as_scans(Path(folder))))[0], "built in", push)
+show("reset", reset, "a push", push)
+show("A push with images=True", episodes(make(images=True))[0], "without", push)
+show(
+    "A continuous push",
+    episodes(make(continuous=True), lambda n: np.array([n / 5 - 0.9, n % 3 - 1]))[0],
+    "discrete",
+    push,
+)
+show(
+    "One picture of a film",
+    seconds(lambda: list(env.unwrapped.film())) / len(world.last_push()),
+    "a stock frame",
+    stock,
+)

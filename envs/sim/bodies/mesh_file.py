@@ -31,10 +31,9 @@ def read_mesh(path: Path, scale: float) -> trimesh.Trimesh:
     mesh.remove_unreferenced_vertices()
     mesh.apply_scale(scale)
     if (size := mesh.extents.max()) > LONGEST:
-        unit, factor = ("millimetres", 0.001) if size > 35 else ("centimetres", 0.01)
         raise InputError(
-            f"{path} is {size:.4g} m long. Meshes are in metres; if this one is in {unit}, "
-            f"set scale = {scale * factor:g} in its table."
+            f"{path} is {size:.4g} m long. Meshes are in metres; if this one is in millimetres, "
+            "set scale = 0.001 in its table (0.01 for centimetres, 0.0254 for inches)."
         )
     if np.linalg.svd(mesh.vertices - mesh.vertices.mean(axis=0), compute_uv=False)[-1] < 1e-6 * size:
         raise InputError(f"{path} is too flat to push: it has no thickness. Give a mesh of the whole object.")

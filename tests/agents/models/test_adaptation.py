@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -45,10 +47,22 @@ def test_objects_that_only_one_side_has_are_kept(simulation, made_up_log):
         EffectModel.fit(real[real.objects == "new"], prior=simulation)
 
 
+def test_a_log_that_does_not_match_the_prior_is_refused(simulation, made_up_log):
+    real = made_up_log(world(1, 0), 1)
+    for wrong, cause in (
+        (replace(real, actions=50 * real.actions), "covers -1 to 1"),
+        (real.renamed({"a": "A"}), "only in capitals"),
+        (replace(real, effect_names=("c", "d")), "prior's effects are"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            EffectModel.fit(wrong, prior=simulation)
+
+
 def test_the_command_takes_a_log_or_a_model_as_the_prior(command, made_up_log):
     made_up_log(world(1, 0), 10).write("simulated.csv")
     made_up_log(world(1, 0.3), 1, seed=1).write("real.csv")
     command("fit", "simulated.csv", "--out", "simulated.npz")
     printed = [command("fit", "real.csv", "--prior", prior) for prior in ("simulated.csv", "simulated.npz")]
     assert printed[0] == printed[1]
+    assert "replace its prior" in command("fit", "real.csv", "--prior", "model.npz", fails=True)
     assert "of the real pushes fall where the simulation expects 90%" in printed[0]

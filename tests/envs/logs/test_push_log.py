@@ -57,6 +57,8 @@ def test_a_log_reads_the_same_however_it_was_saved(read, text):
         (CLEAN.replace("day", "effect_mm"), "appears twice"),
         (CLEAN.replace("effect_", ""), "--column"),
         (CLEAN.replace("object", "item"), "no header with a column named 'object'"),
+        (CLEAN + "Total,1.5,-19.25,", "line 5.*summary"),
+        (CLEAN.replace("café", '"ca\nfé"'), "line break"),
         (CLEAN.splitlines()[0], "no rows"),
         ("", "no header"),
         ("object,action_x,effect_y,setting_length_m\na,1,1,0.05\na,1,1,0.04", "line 3.*one kind of push"),
