@@ -60,7 +60,10 @@ class GRLVQ(ClassifierMixin, BaseEstimator):
         reaches = np.geomspace(each / 2, LAST_NEIGHBOURHOOD, self.epochs) * self._whole_class_learns
         rates = (float(self.attraction), float(self.repulsion), float(self.relevance_rate))
         generator = np.random.default_rng(rng.randint(2**31))
-        _train(X, labels, self.prototypes_, each, self.relevances_, rates, reaches, generator)
+        # Zero columns up to a whole number of vector registers change nothing, and spare each loop its tail.
+        data, prototypes, relevances = (_padded(part) for part in (X, self.prototypes_, self.relevances_))
+        _train(data, labels, prototypes, each, relevances, rates, reaches, generator)
+        self.prototypes_, self.relevances_ = prototypes[:, : X.shape[1]], relevances[: X.shape[1]]
         return self
 
     def predict(self, X: Any) -> Array:
@@ -77,6 +80,10 @@ class SRNG(GRLVQ):
     """Supervised relevance neural gas: every prototype of the class counts, by exp(-rank / reach) as reach shrinks."""
 
     _whole_class_learns = True
+
+
+def _padded(values: Array) -> Array:
+    return np.concatenate([values, np.zeros((*values.shape[:-1], -values.shape[-1] % 4))], axis=-1)
 
 
 @njit(cache=True)
@@ -129,7 +136,9 @@ def learn(
     slopes[:] = 0
     push = 0.0  # minus the cost's slope against the rival's distance
     for weight in weights:
-        own = first + distances[first : first + each].argmin()
+        own = first
+        for p in range(first + 1, first + each):
+            own = p if distances[p] < distances[own] else own
         right, distances[own] = distances[own], 1e300
         total = right + wrong + 1e-12
         sigmoid = 1 / (1 + np.exp((wrong - right) / total))

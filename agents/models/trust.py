@@ -8,7 +8,7 @@ from ...envs.arrays import Array
 TEMPERATURES = np.linspace(0.3, 1.5, 13)
 DISCOUNTS = np.array([0, 0.05, 0.1, 0.2, 0.35, 0.6, 1])
 REHEARSED_LENGTHS = (1, 2, 4, 8)
-REHEARSALS = 100  # for each class
+REHEARSALS, MOST_REHEARSALS = 100, 2000  # for each class, and in all
 TOLD_APART = 4.5  # standard errors; two logs of one object stay below it, though they often pass 2
 ALIKE = 0.1  # in unit actions: nearer ones count as repeats
 ACROSS_ACTIONS = 0.4  # share of the model's error that all actions have in common
@@ -46,11 +46,11 @@ def fit_tempering(
 def _rehearsals(labels: Array, actions: Array) -> Array:
     """Episodes of distinct rows, padded with -1. Some roam like `Random`, and some dwell on an action like `MinEnt`."""
     rng, longest = np.random.default_rng(0), max(REHEARSED_LENGTHS)
-    episodes = []
+    count, episodes = min(REHEARSALS, MOST_REHEARSALS // len(np.unique(labels))), []
     for label in np.unique(labels):
         rows = np.flatnonzero(labels == label)
-        distances = abs(actions[rng.choice(rows, REHEARSALS), None] - actions[rows]).sum(axis=2)
-        order = (distances + rng.random(distances.shape) * np.geomspace(0.1, 30, REHEARSALS)[:, None]).argsort(axis=1)
+        distances = abs(actions[rng.choice(rows, count), None] - actions[rows]).sum(axis=2)
+        order = (distances + rng.random(distances.shape) * np.geomspace(0.1, 30, count)[:, None]).argsort(axis=1)
         episodes.append(
             np.pad(rows[order[:, :longest]], [(0, 0), (0, max(longest - len(rows), 0))], constant_values=-1)
         )

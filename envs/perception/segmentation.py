@@ -1,8 +1,7 @@
 """The two steps that the env and `segment` share: finding the table, and clustering what stands on it."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+from numba import njit
 from scipy.spatial import KDTree
 
 from ..arrays import Array
@@ -26,7 +25,22 @@ def clusters(points: Array, gap: float) -> list[Array]:
     cubes = np.floor(points / (gap / 2)).astype(np.int64) @ (1 << 42, 1 << 21, 1)
     _, first, cube_of_point = np.unique(cubes, return_index=True, return_inverse=True)
     pairs = KDTree(points[first], balanced_tree=False).query_pairs(gap, output_type="ndarray")
-    links = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(first), len(first)))
-    labels = connected_components(links, directed=False)[1][cube_of_point]
+    labels = _components(pairs, len(first))[cube_of_point]
     groups = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
     return sorted(groups, key=len, reverse=True)
+
+
+@njit(cache=True)
+def _components(pairs: Array, count: int) -> Array:
+    """Union-find. On an object's few hundred cubes, building SciPy's sparse graph costs ten times this."""
+    parent = np.arange(count)
+    for a, b in pairs:
+        while parent[a] != parent[b]:
+            if parent[a] < parent[b]:
+                a, b = b, a
+            parent[a], a = parent[b], parent[a]
+    labels, found = np.empty(count, np.int64), 0
+    for node in range(count):  # a parent always comes before its child
+        labels[node] = found if parent[node] == node else labels[parent[node]]
+        found += parent[node] == node
+    return labels

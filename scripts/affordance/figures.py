@@ -45,6 +45,7 @@ def relevances(values: Array, grounded: bool) -> Figure:
     axes.bar(range(len(values)), np.maximum(values, 1e-6), color=[f"C{index // 5}" for index in range(len(values))])
     axes.set_xticks(range(len(values)), feature_names(grounded), rotation=90)
     axes.set(yscale="log", ylim=(1e-5, 1), ylabel="mean relevance")
+    axes.yaxis.set_major_formatter("{x:g}")  # the usual labels are TeX, which reports turn off
     return figure
 
 

@@ -8,10 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from pypcd4 import Encoding, PointCloud
+from scipy.cluster.hierarchy import fclusterdata
 from scipy.spatial.transform import Rotation
 
 from pushsense.envs import InputError
 from pushsense.envs.perception import find_objects, read_cloud, read_depth, segment
+from pushsense.envs.perception.segmentation import clusters
 
 POINTS = np.random.default_rng(0).random((50, 3)).astype(np.float32)
 FORMS = ["ascii", "binary", "binary_compressed", "ply-ascii", "ply-binary"]
@@ -100,6 +102,13 @@ def test_the_command_prints_and_draws_the_objects(depth_image, command, tmp_path
 def test_a_cloud_without_a_table_is_refused(points):
     with pytest.raises(InputError, match="No table"):
         find_objects(points)
+
+
+@given(st.integers(0, 1000))
+def test_clusters_are_those_of_single_linkage(seed):
+    points = np.unique(np.random.default_rng(seed).integers(0, 14, (300, 3)), axis=0) * 0.01
+    labels = fclusterdata(points, 0.015, "distance")
+    assert {tuple(group) for group in clusters(points, 0.015)} == {tuple(np.flatnonzero(labels == n)) for n in labels}
 
 
 def test_a_bare_table_has_no_objects():
