@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALLED := .venv/installed
+INSTALLED := .venv/installed-dev
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
 .PHONY: demo test lint bench endure figures
 
-demo: $(INSTALLED)
+demo: .venv/installed
 	$(BIN)/pushsense demo
 
 test: $(INSTALLED)
@@ -27,7 +28,11 @@ endure: $(INSTALLED)
 figures: $(INSTALLED)
 	for script in tests/figures/measure_*.py; do $(BIN)/python $$script || exit; done
 
-$(INSTALLED): setup.cfg constraints.txt
+.venv/installed: setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(PIP) .
+	touch $@
+
+$(INSTALLED): .venv/installed
+	$(PIP) ".[dev]"
 	touch $@
