@@ -96,7 +96,11 @@ def test_the_ppo_example_joins_a_study(command, small, monkeypatch):
 
 @pytest.mark.parametrize(
     "arguments",
-    ["fit small.csv --model paper", "collect log.csv --object box-tea --workers 1 --repeats", "benchmark small.csv --out out --model paper --no-categories --resamples 0 --workers 1 --shuffles"],
+    [
+        "fit small.csv --model paper",
+        "collect log.csv --object box-tea --workers 1 --repeats",
+        "benchmark small.csv --out out --model paper --no-categories --resamples 0 --workers 1 --shuffles",
+    ],
 )
 def test_a_full_disk_or_ctrl_c_gives_one_line_and_leaves_earlier_results_whole(command, small, arguments, monkeypatch):
     def files():
