@@ -60,10 +60,8 @@ class GRLVQ(ClassifierMixin, BaseEstimator):
         reaches = np.geomspace(each / 2, LAST_NEIGHBOURHOOD, self.epochs) * self._whole_class_learns
         rates = (float(self.attraction), float(self.repulsion), float(self.relevance_rate))
         generator = np.random.default_rng(rng.randint(2**31))
-        # Zero columns up to a whole number of vector registers change nothing, and spare each loop its tail.
-        data, prototypes, relevances = (_padded(part) for part in (X, self.prototypes_, self.relevances_))
-        _train(data, labels, prototypes, each, relevances, rates, reaches, generator)
-        self.prototypes_, self.relevances_ = prototypes[:, : X.shape[1]], relevances[: X.shape[1]]
+        self.prototypes_ = np.asfortranarray(self.prototypes_)  # so that distances grow for many prototypes at once
+        _train(X, labels, self.prototypes_, each, self.relevances_, rates, reaches, generator)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -80,10 +78,6 @@ class SRNG(GRLVQ):
     """Supervised relevance neural gas: every prototype of the class counts, by exp(-rank / reach) as reach shrinks."""
 
     _whole_class_learns = True
-
-
-def _padded(values: Array) -> Array:
-    return np.concatenate([values, np.zeros((*values.shape[:-1], -values.shape[-1] % 4))], axis=-1)
 
 
 @njit(cache=True)
@@ -126,13 +120,14 @@ def learn(
     """One step down the cost of a sample whose class has the `each` prototypes from `first` on."""
     distances, slopes = scratch
     size, rival, wrong = len(x), 0, 1e300
+    distances[:] = 0
+    for i in range(size):
+        value, relevance = x[i], relevances[i]
+        for p in range(len(prototypes)):
+            distances[p] += relevance * (value - prototypes[p, i]) ** 2
     for p in range(len(prototypes)):
-        total = 0.0
-        for i in range(size):
-            total += relevances[i] * (x[i] - prototypes[p, i]) ** 2
-        distances[p] = total
-        if total < wrong and not first <= p < first + each:
-            rival, wrong = p, total
+        if distances[p] < wrong and not first <= p < first + each:
+            rival, wrong = p, distances[p]
     slopes[:] = 0
     push = 0.0  # minus the cost's slope against the rival's distance
     for weight in weights:

@@ -18,7 +18,8 @@ ON_ZERO = 0.005  # a scan's lowest point is this near the turntable
 def resting_transform(mesh: trimesh.Trimesh, spec: ObjectSpec) -> Array:
     """The turn (4, 4) into the stable pose nearest to the way it was saved or, failing that, the likeliest one."""
     hull = trimesh.convex.convex_hull(hull_corners(mesh.vertices, 100))
-    poses, _ = trimesh.poses.compute_stable_poses(hull, spec.centre_of_mass_in_metres)  # the likeliest come first
+    with np.errstate(invalid="ignore"):  # trimesh takes a root of rounding error on sliver faces
+        poses, _ = trimesh.poses.compute_stable_poses(hull, spec.centre_of_mass_in_metres)  # the likeliest come first
     ups, saved_up = poses[:, 2, :3], np.array(UP_AXES[spec.up or _saved_up(mesh, spec)])
     near = np.flatnonzero(ups @ saved_up > SETTLES_WITHIN)
     if spec.up and not len(near):

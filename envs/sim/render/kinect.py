@@ -41,7 +41,7 @@ def sense_depth(
     fx, fy, cx, cy = lens
     height, width = nearness.shape
     depth = np.zeros((len(rows), len(columns)), np.float32)
-    lit = np.empty(width, np.bool_)
+    lit, sideways = np.empty(width, np.bool_), ((columns - cx) / fx) ** 2
     for i, row in enumerate(rows):
         # From the projector's side: a point is in shadow if a nearer one has already taken its beam.
         taken = np.inf
@@ -51,12 +51,12 @@ def sense_depth(
             lit[column] = w > 0 and beam < taken + 0.5
             taken = min(taken, beam)
 
+        sensed, shortening = np.zeros(len(columns)), 1 / np.sqrt(sideways + (1 + ((row - cy) / fy) ** 2))
         for j, column in enumerate(columns):
             bits = _random_bits(seed, row, column)
             if not lit[column] or (bits & 4095) < DROPOUT_SHARE * 4096:
                 continue
-            ray = np.sqrt(1 + ((column - cx) / fx) ** 2 + ((row - cy) / fy) ** 2)
-            cosine = planes[row, column, 0] * nearness[row, column] / ray
+            cosine = planes[row, column, 0] * nearness[row, column] * shortening[j]
             if cosine < GRAZING:
                 continue
             slant = _SLANT[min(int(cosine * 256), 255)]
@@ -68,17 +68,19 @@ def sense_depth(
                 continue
             z = 1 / w
             z += noise * (0.0012 + 0.0019 * (z - 0.4) ** 2 + 0.0001 * np.sqrt(w) * slant**2) * _NORMAL[bits >> 36]
-            raw = np.rint((DISPARITY_ZERO - 1 / z) / DISPARITY_STEP)
-            depth[i, j] = np.floor(1000 / (DISPARITY_ZERO - DISPARITY_STEP * raw)) / 1000
+            sensed[j] = z
+        for j in range(len(columns)):  # apart from the branches above, so that it runs on whole vectors
+            raw = np.rint((DISPARITY_ZERO - 1 / max(sensed[j], 0.1)) / DISPARITY_STEP)
+            depth[i, j] = (sensed[j] > 0) * np.floor(1000 / (DISPARITY_ZERO - DISPARITY_STEP * raw)) / 1000
     return depth
 
 
 @njit(cache=True, fastmath=True)
 def add_grain(image: Array, rows: Array, columns: Array, seed: int, noise: float) -> None:
     """Adds sensor noise to the colour image of `rows` × `columns`."""
-    for i, row in enumerate(rows):
-        for j, column in enumerate(columns):
-            bits = _random_bits(seed, row + 4096, column)
+    grain = np.floor(noise * COLOUR_SIGMA * _NORMAL + 0.5).astype(np.int16)
+    for i in range(len(rows)):
+        for j in range(len(columns)):
+            bits = _random_bits(seed, rows[i] + 4096, columns[j])
             for k in range(3):
-                value = image[i, j, k] + noise * COLOUR_SIGMA * _NORMAL[bits >> 12 * k & 4095]
-                image[i, j, k] = min(max(int(value + 0.5), 0), 255)
+                image[i, j, k] = min(max(image[i, j, k] + grain[np.uint64(bits >> 12 * k & 4095)], 0), 255)
