@@ -25,7 +25,8 @@ link.subscribe("IIWA_COMMAND", note).set_queue_capacity(0)
 while True: link.handle()
 """
 CRASHING = """
-import os, sys, threading, gymnasium as gym, pushsense.envs
+import os, signal, sys, threading, gymnasium as gym, pushsense.envs
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a run in the background inherits it ignored
 env = gym.make("pushsense/PushHardware-v0", cell=sys.argv[1], enable_motion=True)
 env.reset(seed=0, options={"object": "box-tea"})
 env.step(2)
