@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
-from gymnasium.utils import EzPickle
 
 from ..envs import InputError
 from ..envs.catalogue import read_catalogue
@@ -19,7 +18,7 @@ from .rig import Rig
 from .world import Placer, RealWorld
 
 
-class HardwareEnv(PushTask, EzPickle):
+class HardwareEnv(PushTask):
     """The push task on a real cell. Making it opens no device. docs/hardware.md is the manual.
 
     Args:
@@ -49,11 +48,7 @@ class HardwareEnv(PushTask, EzPickle):
         render_mode: str | None = None,
         **unknown: object,
     ) -> None:
-        arguments = {name: value for name, value in locals().items() if name not in ("self", "unknown", "__class__")}
-        require_known("argument", unknown, arguments)
-        EzPickle.__init__(self, **arguments)
-        if render_mode is not None:
-            require_known("render mode", [render_mode], self.metadata["render_modes"])
+        self._take_arguments(locals())
         if cell is None:
             raise InputError('The hardware env needs a cell file: cell="cell.toml".')
         settings = Cell.read(cell)
@@ -64,7 +59,7 @@ class HardwareEnv(PushTask, EzPickle):
         names = list(catalogue if file or objects is None else objects)  # type: ignore[arg-type]
         if catalogue:
             require_known("object", names, catalogue)
-        self.rig, self.render_mode = Rig(settings, enable_motion, arm, camera, catalogue), render_mode
+        self.rig = Rig(settings, enable_motion, arm, camera, catalogue)
         super().__init__(RealWorld(self.rig, names, place), settings.push_settings(push), facing, continuous, images)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -84,4 +79,4 @@ class HardwareEnv(PushTask, EzPickle):
     def __getstate__(self) -> dict[str, Any]:
         if self.rig.connected:
             raise DeviceError("An env that is connected to an arm cannot be copied or pickled.")
-        return EzPickle.__getstate__(self)
+        return super().__getstate__()

@@ -64,8 +64,7 @@ _this_thread = threading.local()
 
 def shared_env(options: Mapping[str, Any]) -> Any:
     """A simulator that this thread keeps between jobs. A seeded reset makes it as good as new."""
-    catalogue = read_catalogue(options.get("objects"))
-    key = repr(options), catalogue
+    key = repr(options), read_catalogue(options.get("objects"))
     if getattr(_this_thread, "key", None) != key:
         _this_thread.env, _this_thread.key = gym.make(ENV_ID, **options).unwrapped, key
     return _this_thread.env

@@ -6,11 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
-from gymnasium.utils import EzPickle
 
 from ..arrays import Array
 from ..catalogue import read_catalogue
-from ..errors import require_known
 from ..records import from_table, require_between
 from ..robot.camera import Pinhole
 from ..task.env import PushTask
@@ -24,7 +22,7 @@ from .world import SimWorld
 SPECTATOR = Pinhole.looking(eye=(1.32, -0.98, 0.78), target=(0.42, 0.0, 0.27), focal=640.0)
 
 
-class PushEnv(PushTask, EzPickle):
+class PushEnv(PushTask):
     """A simulated Kuka pushes one object on a table while a Kinect watches. docs/environments.md is the manual.
 
     Args:
@@ -57,11 +55,7 @@ class PushEnv(PushTask, EzPickle):
         render_mode: str | None = None,
         **unknown: object,
     ) -> None:
-        arguments = {name: value for name, value in locals().items() if name not in ("self", "unknown", "__class__")}
-        require_known("argument", unknown, arguments)
-        EzPickle.__init__(self, **arguments)
-        if render_mode is not None:
-            require_known("render mode", [render_mode], self.metadata["render_modes"])
+        self._take_arguments(locals())
         require_between("noise", noise, 0, 3)
         require_between("camera_lag", camera_lag, 0, 0.5, "s")
         settings = from_table(PushSettings, push or {}, "push")
@@ -70,7 +64,6 @@ class PushEnv(PushTask, EzPickle):
             for name in world.objects:  # a bad mesh is refused now, not hours into a run
                 world.body_of(name)
         super().__init__(world, settings, facing, continuous, images)
-        self.render_mode = render_mode
         self._screen = Screen(self.metadata["render_fps"]) if render_mode == "human" else None
 
     def reset(

@@ -6,6 +6,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.utils import EzPickle
 
 from ..arrays import Array
 from ..errors import InputError, require_known
@@ -22,7 +23,7 @@ HOME_SCATTER = 0.02  # m, each way
 FACING_SCATTER = np.radians(3)
 
 
-class PushTask(gym.Env[Observation, Any]):
+class PushTask(gym.Env[Observation, Any], EzPickle):
     """One step is one whole push. docs/environments.md is the manual."""
 
     action_names = spaces.ACTION_NAMES
@@ -79,6 +80,15 @@ class PushTask(gym.Env[Observation, Any]):
     def close(self) -> None:
         self._object = None
         self.world.close()
+
+    def _take_arguments(self, given: dict[str, Any]) -> None:
+        """From a constructor's `locals()`: refuses what is unknown, and keeps the rest for copies and pickles."""
+        arguments = {name: value for name, value in given.items() if name not in ("self", "unknown", "__class__")}
+        require_known("argument", given["unknown"], arguments)
+        EzPickle.__init__(self, **arguments)
+        self.render_mode = arguments["render_mode"]
+        if self.render_mode is not None:
+            require_known("render mode", [self.render_mode], self.metadata["render_modes"])
 
     def _guarded(self) -> AbstractContextManager[None]:
         """Surrounds everything that can move the arm."""
