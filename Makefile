@@ -8,7 +8,7 @@ PIP := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 demo: .venv/installed
 	$(BIN)/pushsense demo
 
-test: $(INSTALLED)
+test: $(INSTALLED) .venv/installed-ros
 	$(BIN)/pytest -n auto --maxprocesses 4 -ra -m "not real_time"
 	$(BIN)/pytest -ra -m real_time
 
@@ -43,4 +43,9 @@ figures: $(INSTALLED)
 
 $(INSTALLED): .venv/installed
 	$(PIP) ".[dev]"
+	touch $@
+
+# For the tests alone: unofficial builds of ROS 2, apart from the rest because they restart every Python that sees them.
+.venv/installed-ros: $(INSTALLED) tests/hardware/dds/requirements.txt
+	$(BIN)/pip install --quiet --no-warn-script-location --prefix .venv/ros -r tests/hardware/dds/requirements.txt
 	touch $@

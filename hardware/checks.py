@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..envs.cell.cell import Cell
 from ..envs.common.errors import DeviceError, PushsenseError
 from ..envs.robots.devices import Arm, Clock
 from ..envs.robots.paths import line
 from ..envs.robots.robot import Robot
 from .calibration.reference import Reference, steady_frame
-from .cell import Cell
 from .clock import WallClock
 from .rig import Rig
 from .safety.parking import way_to_park

@@ -5,13 +5,13 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from ..envs.cell.cell import Cell
 from ..envs.common.errors import DeviceError, InputError, require_known
 from ..envs.common.names import Names, as_names
 from ..envs.robots.devices import Arm, Camera
 from ..envs.task.env import PushTask, make_aim
 from ..envs.task.senses import Senses
 from ..envs.task.spaces import Observation
-from .cell import Cell
 from .force import WristSensor
 from .rig import Rig
 from .world import Placer, RealWorld
@@ -38,8 +38,8 @@ class HardwareEnv(PushTask):
         camera: A function that makes a lab's own `Camera` from the `Cell`.
         render_mode: `rgb_array` gives the camera's last frame.
         senses: As for `PushEnv`.
-        force_sensor: `joints` for the arm's external torques, or a function that makes a lab's own `WristSensor` from
-            the `Cell`. The twin also has a `wrist` sensor.
+        force_sensor: By default the cell's own: `joints` over LCM, and `wrist` for a wrench topic. Or a function that
+            makes a lab's own `WristSensor` from the `Cell`. The twin over LCM has both kinds.
         aim: As for `PushEnv`.
 
     Raises:
@@ -65,7 +65,7 @@ class HardwareEnv(PushTask):
         camera: Callable[[Cell], Camera] | None = None,
         render_mode: str | None = None,
         senses: Senses = (),
-        force_sensor: str | Callable[[Cell], WristSensor] = "joints",
+        force_sensor: str | Callable[[Cell], WristSensor] | None = None,
         aim: str = "paper",
         **unknown: object,
     ) -> None:

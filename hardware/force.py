@@ -1,12 +1,12 @@
 """A cell's force sensor: the arm's external torques, or a lab's own sensor at the wrist."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
 
 from ..envs.common.arrays import Array
 from ..envs.common.errors import DeviceError
-from ..envs.robots.devices import Clock
 from ..envs.robots.force import Channels, Readings
 
 
@@ -23,8 +23,10 @@ class WristSensor(Protocol):
 class PolledSensor:
     """A `ForceSensor` that takes a sample whenever `SafeArm` measures the arm: about every 10 ms while that moves."""
 
-    def __init__(self, channels: Channels, clock: Clock, joint_count: int, wrist: WristSensor | None) -> None:
-        self.channels, self._clock, self._wrist = channels, clock, wrist
+    def __init__(
+        self, channels: Channels, now: Callable[[], float], joint_count: int, wrist: WristSensor | None
+    ) -> None:
+        self.channels, self._now, self._wrist = channels, now, wrist
         self._joint_count = joint_count
         self._rows: list[Array] = []
 
@@ -33,7 +35,7 @@ class PolledSensor:
         values = np.array(given, dtype=float)
         if values.shape != self.channels.scale.shape or not np.isfinite(values).all():
             raise DeviceError(f"The force sensor gave {given!r}, and not {len(self.channels.scale)} finite numbers.")
-        self._rows.append(np.hstack([self._clock.now(), joints, values]))
+        self._rows.append(np.hstack([self._now(), joints, values]))
 
     def clear(self) -> None:
         self._rows = []

@@ -1,50 +1,95 @@
-"""The driver of a real cell: an iiwa over LCM, a camera on USB, and a person at the terminal."""
+"""The driver of a real cell: an arm over LCM or ROS 2, a camera on USB or ROS 2, and a person at the terminal."""
 
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from ..envs.catalogue import read_catalogue
-from ..envs.robots.devices import Arm, Camera
+from ..envs.cell.cell import Cell
+from ..envs.robots.devices import Arm, Camera, Clock
 from ..envs.robots.force import ForceSensor
 from . import person
 from .cameras.kinect import Kinect
 from .cameras.lens import undistorted
 from .cameras.realsense import RealSense
 from .cameras.stream import StreamCamera
-from .cell import Cell
 from .clock import WallClock
-from .iiwa_lcm.arm import IiwaArm
-from .iiwa_lcm.process import ServoProcess
+from .force import WristSensor
+from .iiwa_lcm import servo as lcm_servo
+from .ros2 import servo as ros_servo
+from .ros2.camera import RosCamera
+from .ros2.clock import StampClock
+from .servo.arm import FeelingArm, ServoArm
+from .servo.process import ServoProcess
 
 
 class LabDriver:
-    """A `CellDriver`. A real object needs only a name, so a catalogue just limits the names."""
+    """A cell's devices, and the hands that do what the arm cannot. Making one opens nothing.
+
+    Attributes:
+        label: Follows the env's id in a log's `env` column.
+        objects: The names that `place` accepts. If there are none, it accepts any.
+        wrist_sensor: The arm's own, once that is open, if it has one.
+    """
 
     label = ""
-    force_sensors = ("joints",)
 
     def __init__(self, cell: Cell, catalogue: str | Path | None) -> None:
         self._cell = cell
         self.objects = list(read_catalogue(catalogue)) if catalogue else []
-        self.clock = WallClock()
+        self.wrist_sensor: WristSensor | None = None
+        self._opened = ExitStack()
+
+    @property
+    def force_sensors(self) -> tuple[str, ...]:
+        """The kinds that it has, with the usual one first."""
+        if self._cell.arm.driver == "lcm":
+            return ("joints",)
+        return ("wrist",) if self._cell.ros2.wrench else ()
+
+    @cached_property
+    def clock(self) -> Clock:
+        if not self._cell.ros2.use_sim_time:
+            return WallClock()
+        clock = StampClock(self._cell.ros2)
+        self._opened.callback(clock.close)
+        return clock
 
     def open_arm(self) -> Arm:
-        return IiwaArm(ServoProcess(self._cell), self.clock)
+        cell, clock = self._cell, self.clock
+        if cell.arm.driver == "lcm":
+            return FeelingArm(ServoProcess(lcm_servo.open_servo, cell), clock)
+        servo = ServoProcess(ros_servo.open_servo, cell)
+        if not cell.ros2.wrench:
+            return ServoArm(servo, clock)
+        self.wrist_sensor = arm = FeelingArm(servo, clock)
+        return arm
 
     def open_camera(self) -> Camera:
+        """One whose frames have no distortion."""
         settings, timeout = self._cell.camera, self._cell.limits.camera_timeout
         if settings.driver == "realsense":  # it takes out the distortion by itself, before it registers the depth
             return StreamCamera(RealSense(settings), settings, timeout)
-        return undistorted(StreamCamera(Kinect(), settings, timeout), settings.distortion)
+        if settings.driver == "kinect":
+            return undistorted(StreamCamera(Kinect(), settings, timeout), settings.distortion)
+        now = self.clock.now
+        source = RosCamera(self._cell.ros2)
+        stream = StreamCamera(source, replace(settings, latency=0), timeout, now)  # its stamps date the exposures
+        return undistorted(stream, settings.distortion or source.distortion)
 
-    def open_force_sensor(self, kind: str, torques: ForceSensor, rng: np.random.Generator) -> ForceSensor:
-        return torques
+    def open_force_sensor(self, kind: str, polled: ForceSensor, rng: np.random.Generator) -> ForceSensor:
+        """The sensor of this kind, from one that is polled with the arm."""
+        return polled
 
     def place(self, name: str, x: float, y: float, yaw: float) -> None:
+        """Stands an object on the table, and returns once the cell is clear."""
         person.ask_to_place(name, x, y, yaw)
 
     def require_hands(self) -> None:
+        """Raises `DeviceError` now if `remove_board` would fail later."""
         person.require_person("to take the board off halfway. In Python, give remove_board=")
 
     def attach_board(self) -> None:
@@ -55,3 +100,5 @@ class LabDriver:
 
     def close(self) -> None:
         """The arm and the camera are closed by whoever opened them."""
+        self._opened.close()
+        vars(self).pop("clock", None)

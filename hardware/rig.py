@@ -6,16 +6,24 @@ from pathlib import Path
 
 import numpy as np
 
+from ..envs.cell.cell import Cell
 from ..envs.common.errors import DeviceError, InputError, UnsafeMotionError
 from ..envs.robots.devices import Arm, Camera, Clock
 from ..envs.robots.finger import Finger
 from ..envs.robots.force import Channels, ForceSensor
 from .cameras.lens import DepthScaled, undistorted
-from .cell import Cell
-from .drivers import DRIVERS
 from .force import PolledSensor, WristSensor
+from .lab import LabDriver
 from .safety.arm import SafeArm, WatchingClock, require_motion
 from .safety.parking import way_to_park
+from .twin.driver import LcmTwinDriver, TwinDriver
+
+
+def _driver_of(cell: Cell) -> type[LabDriver]:
+    """Nothing else in the package knows whether a cell is real."""
+    if not cell.is_twin:
+        return LabDriver
+    return LcmTwinDriver if cell.arm.driver == "lcm" else TwinDriver
 
 
 class Rig:
@@ -28,18 +36,17 @@ class Rig:
         arm: Callable[[Cell], Arm] | None = None,
         camera: Callable[[Cell], Camera] | None = None,
         catalogue: str | Path | None = None,
-        force_sensor: str | Callable[[Cell], WristSensor] = "joints",
+        force_sensor: str | Callable[[Cell], WristSensor] | None = None,
     ) -> None:
         if not isinstance(enable_motion, bool):
             raise InputError(f"enable_motion must be True or False, not {enable_motion!r}.")
         self.cell, self.layout = cell, cell.layout
-        self.driver = DRIVERS[cell.camera.driver](cell, catalogue)
-        if not callable(force_sensor) and force_sensor not in self.driver.force_sensors:
-            raise InputError(
-                f"This cell has no force sensor {force_sensor!r}. Valid: {', '.join(self.driver.force_sensors)}, or a "
-                "function that makes your own wrist sensor."
-            )
-        self.force_sensor_kind = "wrist" if callable(force_sensor) else force_sensor
+        self.driver = _driver_of(cell)(cell, catalogue)
+        kinds = ("joints",) if arm and cell.arm.driver == "ros2" else self.driver.force_sensors
+        if force_sensor is not None and not callable(force_sensor) and force_sensor not in kinds:
+            valid = ", or ".join([*kinds, "a function that makes your own wrist sensor"])
+            raise InputError(f"This cell has no force sensor {force_sensor!r}. Valid: {valid}.")
+        self.force_sensor_kind = "wrist" if callable(force_sensor) else force_sensor or (*kinds, "joints")[0]
         self._own_sensor = force_sensor if callable(force_sensor) else None
         self._polled: PolledSensor | None = None
         self.fault = ""
@@ -70,18 +77,23 @@ class Rig:
 
     @property
     def feels_force(self) -> bool:
-        """Whether `force_sensor` will give one. It opens the arm's driver, and moves nothing."""
-        return self._own_sensor is not None or self._own_arm is None or self.arm.feels_torques
+        """Whether `force_sensor` will give one. It may open the arm's driver, and moves nothing."""
+        if self._own_sensor:
+            return True
+        return self.arm.feels_torques if self._own_arm else bool(self.driver.force_sensors)
 
     def force_sensor(self, rng: np.random.Generator) -> ForceSensor:
         if not self.feels_force:
-            raise InputError("The sense of force needs an arm driver with external_torques(), or force_sensor=.")
+            raise InputError(
+                "The sense of force needs a wrench topic, an arm driver with external_torques(), or force_sensor=. "
+                "`--blind` does without."
+            )
         if self._polled is None:
-            cell = self.cell
-            wrist = self._own_sensor(cell) if self._own_sensor else None
+            cell, arm = self.cell, self.arm
+            wrist = self._own_sensor(cell) if self._own_sensor else self.driver.wrist_sensor
             channels = Channels("joints" if wrist is None else "wrist", cell.robot, cell.tool.as_measured)
-            self._polled = PolledSensor(channels, self.driver.clock, len(cell.robot.joint_names), wrist)
-            self.arm.on_measure = self._polled.sample
+            self._polled = PolledSensor(channels, self.driver.clock.now, len(cell.robot.joint_names), wrist)
+            arm.on_measure = self._polled.sample
         if self._own_sensor:
             return self._polled
         return self.driver.open_force_sensor(self.force_sensor_kind, self._polled, rng)

@@ -32,6 +32,7 @@ class RealWorld:
         self._place = place or rig.driver.place
         self._reference = Reference.read(rig.cell)
         self._table_top = self.layout.table_height
+        self.image_size = rig.cell.pinhole.height, rig.cell.pinhole.width
         self.torque_limits = np.array(rig.cell.limits.external_torque)
 
     @property

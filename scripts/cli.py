@@ -8,6 +8,7 @@ from .affordance.commands import affordance
 from .benchmark import benchmark
 from .calibrate import calibrate
 from .categorize import categorize
+from .cell import cell
 from .check import check
 from .collect import collect
 from .demo import demo
@@ -28,6 +29,7 @@ from .twin import twin
         benchmark,
         categorize,
         segment,
+        cell,
         calibrate,
         check,
         twin,

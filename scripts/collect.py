@@ -31,10 +31,19 @@ from . import options
 @options.force_sensor
 @options.seed
 @options.workers
-@options.cell
+@options.world
 @click.option("--frames", type=click.Path(file_okay=False), help="With --cell: keep each push's images in this folder.")
 def collect(
-    out: Path, active: bool, blind: bool, cell: Path | None, enable_motion: bool, frames: str | None, **arguments: Any
+    out: Path,
+    active: bool,
+    blind: bool,
+    cell: Path | None,
+    enable_motion: bool,
+    like: Path | None,
+    robot: str | None,
+    flange: str | None,
+    frames: str | None,
+    **arguments: Any,
 ) -> None:
     """Record pushes in the CSV file OUT, in the simulator or on a real cell.
 
@@ -45,9 +54,9 @@ def collect(
     from pushsense import envs, hardware
     from pushsense.envs.common.errors import FailedPushWarning
     from pushsense.envs.logs.failures import describe_failures
-    from pushsense.envs.task.senses import SENSES
 
-    arguments["senses"] = () if blind else SENSES
+    arguments |= options.world_arguments(cell, enable_motion, like, robot, flange)
+    arguments["senses"] = () if blind else options.senses_of(cell, arguments["force_sensor"])
     if arguments["force_sensor"] is None:
         del arguments["force_sensor"]
     if arguments["camera"] is None:
@@ -60,14 +69,14 @@ def collect(
 
         arguments["planner"] = explore_actively
     if cell is None:
-        if frames or enable_motion:
-            raise click.UsageError("--frames and --enable-motion need --cell.")
+        if frames:
+            raise click.UsageError("--frames needs --cell.")
         log = envs.collect(out, progress=True, **arguments)
     else:
         simulator_only = [arguments.pop(name) for name in ("randomize", "workers", "cluster")]
         if any(simulator_only):
             raise click.UsageError("--randomize, --workers and --cluster are for the simulator, not for --cell.")
-        log = hardware.collect(out, cell=cell, enable_motion=enable_motion, frames=frames, progress=True, **arguments)
+        log = hardware.collect(out, frames=frames, progress=True, **arguments)
     click.echo(f"{out}: {len(log)} pushes on {len(log.classes)} objects, {log.measured.sum()} with a reading.")
     click.echo(f"Senses: {', '.join(log.senses) or 'none'}.")
     failures = describe_failures(log)

@@ -11,7 +11,20 @@ from . import options
 if TYPE_CHECKING:
     from pushsense.agents import PropertyBelief
 
-LIVE_OPTIONS = ("name", "objects", "target", "precision", "blind", "force_sensor", "film", "cell", "enable_motion")
+LIVE_OPTIONS = (
+    "name",
+    "objects",
+    "target",
+    "precision",
+    "blind",
+    "force_sensor",
+    "film",
+    "cell",
+    "enable_motion",
+    "like",
+    "robot",
+    "flange",
+)
 
 
 @click.command()
@@ -32,7 +45,7 @@ LIVE_OPTIONS = ("name", "objects", "target", "precision", "blind", "force_sensor
 @click.option("--precision", type=float, help="Stop once the target's interval is this far each way, in its units.")
 @click.option("--blind", is_flag=True, help="Do without a force sensor, and so find only the centre of mass.")
 @options.force_sensor
-@options.cell
+@options.world
 @click.option(
     "--json", "as_json", is_flag=True, help="Print {object: {property: {value, low, high}}} and nothing else."
 )
@@ -97,6 +110,9 @@ def _probe(
     force_sensor: str | None,
     cell: Path | None,
     enable_motion: bool,
+    like: Path | None,
+    robot: str | None,
+    flange: str | None,
     film: Path | None,
     seed: int | None,
     quiet: bool,
@@ -108,15 +124,15 @@ def _probe(
     from .animation import Animation
     from .probing import narrate_probing
 
-    if cell and (film or not enable_motion):
-        raise click.UsageError("--cell needs --enable-motion, and cannot be filmed.")
+    world = options.world_arguments(cell, enable_motion, like, robot, flange)
+    if cell and film:
+        raise click.UsageError("--cell cannot be filmed.")
+    senses = ("look",) if blind else options.senses_of(cell, force_sensor)
     animation = Animation(film) if film else None
-    arguments: dict[str, Any] = {"aim": "free", "senses": ["look"] if blind else ["look", "force"], "objects": objects}
+    arguments: dict[str, Any] = {"aim": "free", "senses": senses, "objects": objects, **world}
     if force_sensor:
         arguments["force_sensor"] = force_sensor
-    if cell:
-        arguments |= {"cell": cell, "enable_motion": enable_motion}
-    elif name and not objects:
+    if name and not objects and not cell:
         arguments["objects"] = [name]
     with gym.make("pushsense/PushHardware-v0" if cell else "pushsense/Probe-v0", **arguments) as env:
         agent = options.find_class("policy", policy)(MechanicsModel(), env, seed, target=target, precision=precision)

@@ -28,7 +28,7 @@ from . import options
 @options.force_sensor
 @options.objects
 @options.facing
-@options.cell
+@options.world
 @click.option("--seed", type=click.IntRange(0), help="Makes the run repeatable.")
 def identify(
     model_file: Path | None,
@@ -46,6 +46,9 @@ def identify(
     facing: bool,
     cell: Path | None,
     enable_motion: bool,
+    like: Path | None,
+    robot: str | None,
+    flange: str | None,
     seed: int | None,
 ) -> None:
     """Look at a hidden object and push it, in the simulator or on a real cell, until it can be named.
@@ -56,7 +59,6 @@ def identify(
     import gymnasium as gym
 
     from pushsense.envs import record_lesson
-    from pushsense.envs.task.senses import SENSES
     from pushsense.envs.task.settings import env_options
 
     from . import learning
@@ -64,8 +66,9 @@ def identify(
     from .hiding import Hiding
     from .narration import Narrator
 
-    if cell and (film or not enable_motion):
-        raise click.UsageError("--cell needs --enable-motion, and cannot be filmed.")
+    world = options.world_arguments(cell, enable_motion and bool(cell), like, robot, flange)
+    if cell and film:
+        raise click.UsageError("--cell cannot be filmed.")
     if (learn and not model_file) or (new_name is not None and not learn):
         raise click.UsageError("--name needs --learn, and --learn needs a MODEL file to save to.")
     animation = Animation(film) if film else None
@@ -76,16 +79,15 @@ def identify(
         new_name = learning.checked_name(new_name, model.classes if model else ())
 
     arguments = env_options(model.settings if model else {})  # it pushes as the model was trained
-    arguments["senses"] = model.senses if model else SENSES
+    available = options.senses_of(cell, force_sensor)
+    arguments["senses"] = [sense for sense in available if model is None or sense in model.senses]
     if facing:
         arguments["facing"] = True
     if force_sensor:
         arguments["force_sensor"] = force_sensor
-    if cell:
-        arguments |= {"cell": cell, "enable_motion": enable_motion}
     env_id = "pushsense/PushHardware-v0" if cell else "pushsense/Push-v0"
 
-    with gym.make(env_id, objects=objects, continuous=continuous, **arguments) as env:
+    with gym.make(env_id, objects=objects, continuous=continuous, **arguments, **world) as env:
         agent = hiding = lesson = None
         if learn and model and model.settings not in ({}, env.get_wrapper_attr("settings")):
             raise click.UsageError(f"--learn must push as {model_file} was trained: {model.settings}.")

@@ -117,6 +117,45 @@ def read_tracked(path: Path, outlines: Path | None, tip_radius: float | None, co
     return log
 
 
+def robot_argument(robot: str | None, flange: str | None) -> str | dict[str, str] | None:
+    """An env's `robot`, from `--robot` and `--flange`."""
+    if robot is not None and Path(robot).suffix:
+        if flange is None:
+            raise click.UsageError("A URDF needs --flange: the link that carries the finger, such as tool0.")
+        return {"urdf": robot, "flange": flange}
+    if flange is not None:
+        raise click.UsageError("--flange goes with --robot FILE.urdf.")
+    return robot
+
+
+def world_arguments(
+    cell: Path | None, enable_motion: bool, like: Path | None, robot: str | None, flange: str | None
+) -> dict[str, Any]:
+    """For the hardware env if there is a `cell`, and else for the simulator."""
+    named = robot_argument(robot, flange)
+    if sum(choice is not None for choice in (cell, like, named)) > 1:
+        raise click.UsageError("Give only one of --cell, --like and --robot.")
+    if cell and not enable_motion:
+        raise click.UsageError("--cell needs --enable-motion. To simulate that cell instead, use --like.")
+    if enable_motion and not cell:
+        raise click.UsageError("--enable-motion needs --cell.")
+    if cell:
+        return {"cell": cell, "enable_motion": True}
+    return {name: value for name, value in (("cell", like), ("robot", named)) if value}
+
+
+def senses_of(cell: Path | None, force_sensor: str | None) -> tuple[str, ...]:
+    """Both, unless this is a cell without a force sensor."""
+    from pushsense.envs.task.senses import SENSES
+
+    if cell is None or force_sensor:
+        return SENSES
+    from pushsense.hardware import Cell
+    from pushsense.hardware.rig import Rig
+
+    return SENSES if Rig(Cell.read(cell)).feels_force else ("look",)
+
+
 def read_teachable(path: Path) -> "EffectModel":
     from pushsense.agents import EffectModel, Model
 
@@ -131,14 +170,23 @@ objects = click.option(
     "--objects", type=FILE, help="A catalogue of objects, or look-alikes, instead of the built-in 16."
 )
 force_sensor = click.option(
-    "--force-sensor", type=click.Choice(["wrist", "joints"]), help="[default: wrist in the simulator, joints on a cell]"
+    "--force-sensor", type=click.Choice(["wrist", "joints"]), help="[default: wrist in the simulator; a cell's own]"
 )
 facing = click.option("--facing", is_flag=True, help="Put the object back before every push, same side to the camera.")
 enable_motion = click.option(
     "--enable-motion", is_flag=True, help="Let the real arm move. Keep the emergency stop at hand."
 )
-cell = together(
-    click.option("--cell", type=FILE, help="Push with the arm and camera of this cell file."), enable_motion
+robot = together(
+    click.option("--robot", metavar="NAME|URDF", help="iiwa14, iiwa7, kr6, or the file of a six- or seven-axis arm."),
+    click.option("--flange", metavar="LINK", help="With a URDF: the link that carries the finger."),
+)
+world = together(
+    click.option("--cell", type=FILE, help="Push with the arm and camera of this cell file."),
+    enable_motion,
+    click.option(
+        "--like", type=FILE, metavar="CELL", help="Simulate the arm, tool, camera and table of this cell file."
+    ),
+    robot,
 )
 columns = click.option(
     "--column",

@@ -19,6 +19,7 @@ POINTS_PER_INCH = 72  # the unit of SVG and PDF
 SEGMENT_INCHES = (13, 6)
 MAP_INCHES = (10, 7)
 ESTIMATE_INCHES = (11, 7)
+CELL_INCHES = (14, 6)
 ANIMATION_PIXELS = (760, 360)
 
 
@@ -50,5 +51,6 @@ def _is_image(path: Path, format_: str, pixels: tuple[int, ...], software: str =
 SEGMENT_PICTURE = Kind("a picture from `pushsense segment`", partial(_is_figure, SEGMENT_INCHES))
 AFFORDANCE_MAP = Kind("a map from `pushsense affordance predict`", partial(_is_figure, MAP_INCHES))
 ESTIMATE_PICTURE = Kind("a picture from `pushsense estimate`", partial(_is_figure, ESTIMATE_INCHES))
+CELL_PICTURE = Kind("a picture from `pushsense cell`", partial(_is_figure, CELL_INCHES))
 ANIMATION = Kind("an animation from pushsense", partial(_is_image, format_="GIF", pixels=ANIMATION_PIXELS))
 BOARD = Kind("a calibration board", starts_with(rb"(?s)%PDF.*created by Pillow.*/Width 2700\s+/Height 1980\s"))

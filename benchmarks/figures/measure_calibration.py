@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from pushsense import hardware
 from pushsense.envs import DeviceError
 from pushsense.envs.catalogue import read_catalogue
-from pushsense.envs.sim.camera import KINECT
+from pushsense.envs.robots.camera import KINECT
 from pushsense.hardware.calibration.reference import distance_between
 from pushsense.hardware.rig import Rig
 from pushsense.hardware.world import RealWorld

@@ -13,8 +13,8 @@ from timing import seconds, show
 
 from pushsense.envs import Robot
 from pushsense.envs.catalogue import read_catalogue
+from pushsense.envs.robots.camera import KINECT
 from pushsense.envs.sim.bullet import Bullet, pybullet
-from pushsense.envs.sim.camera import KINECT
 
 IIWA = Robot.named("iiwa14").urdf
 

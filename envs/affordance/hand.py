@@ -12,8 +12,9 @@ from scipy.spatial.transform import Rotation
 
 from ..catalogue import ObjectSpec
 from ..common.arrays import Array
+from ..robots.camera import KINECT
 from ..sim.bodies.body import Body, load_body
-from ..sim.camera import KINECT, SimFrame
+from ..sim.camera import SimFrame
 from ..sim.line_push import push_through
 from ..sim.randomization import Randomization
 from ..sim.render.view import View

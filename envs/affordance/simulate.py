@@ -77,7 +77,7 @@ def collect(
 
 
 def _write_control_points(folder: Path, rng: np.random.Generator) -> None:
-    from ..sim.camera import KINECT
+    from ..robots.camera import KINECT
 
     points = rng.uniform(*CONTROL_WITHIN, (CONTROL_COUNT, 3))
     in_camera = KINECT.seen(points) + rng.normal(0, CONTROL_NOISE, points.shape)
@@ -101,7 +101,7 @@ def _record(job: tuple[PushSeries, tuple[int, int]]) -> list[_Recorded]:
     # Imported here, so that reading recordings does not load the simulator.
     import trimesh
 
-    from ..sim.camera import KINECT
+    from ..robots.camera import KINECT
     from .hand import body_of, push_by_hand
 
     series, seed = job

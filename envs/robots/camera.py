@@ -13,6 +13,7 @@ Window = tuple[slice, slice]
 """Rows and columns of an image. The slices may have steps."""
 
 WHOLE: Window = (slice(None), slice(None))
+CAMERA_KINDS = ("kinect", "stereo")  # ways of sensing depth: by a projected pattern, and by two imagers
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,8 @@ class Pinhole:
         """An upright camera at `eye` that is aimed at `target`, both (3,) in the base frame."""
         sight = np.subtract(target, eye)
         ahead = sight / np.linalg.norm(sight)
-        right = np.cross(ahead, (0, 0, 1)) / np.hypot(*ahead[:2])
+        level = np.hypot(*ahead[:2])
+        right = np.cross(ahead, (0, 0, 1)) / level if level else np.array([1.0, 0, 0])
         down = np.cross(ahead, right)
         pose = np.eye(4)
         pose[:3] = np.column_stack([right, down, ahead, eye])
@@ -91,6 +93,10 @@ class Pinhole:
         """The part of the image that holds `pixels` (n, 2: column, row), with a margin in pixels."""
         columns, rows = pixels.T.tolist()
         return _span(rows, margin, self.height), _span(columns, margin, self.width)
+
+
+KINECT = Pinhole.looking(eye=(0.6, -0.72, 0.56), target=(0.6, 0.02, 0.0))
+"""The simulator's camera, unless it copies a cell."""
 
 
 def _span(places: list[float], margin: float, size: int) -> slice:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..common.arrays import Array
 from ..common.errors import UnsafeMotionError
+from .clearance import clearance_of
 from .devices import Arm
 from .layout import Layout, inside
 from .paths import ACCELERATION, line
@@ -45,6 +46,7 @@ class Finger:
     def __init__(self, arm: Arm, robot: Robot, tool: Tool, layout: Layout, clearance: float = TABLE_CLEARANCE) -> None:
         self.arm, self.robot, self.tool, self.layout = arm, robot, tool, layout
         self._clearance = clearance
+        self.body = clearance_of(robot, tool.length, tool.tip_radius)
 
     @property
     def lowest(self) -> float:
@@ -94,6 +96,7 @@ class Finger:
         floor = min(max(tips[0, 2], self.lowest - TABLE_CLEARANCE / 2), self.lowest)
         if tips[:, 2].min() < floor - 1e-6:
             raise UnsafeMotionError("The path takes the fingertip too close to the table.")
+        self.body.check(path, float(self.layout.table_height), self.layout.obstacle_ranges)
 
     def start(self, path: Array) -> None:
         """Checks a joint path, begins it, and returns at once."""

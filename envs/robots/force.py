@@ -51,7 +51,7 @@ class Channels:
     def _gains(self, joints: Array) -> Array:
         """(n, channels, 3)"""
         if self.kind == "wrist":
-            return self._robot.flange_rotations(joints).mT
+            return self._robot.flange_poses(joints)[:, :3, :3].mT
         return self._robot.tip_jacobians(joints, self._tool.length).mT
 
 

@@ -18,14 +18,17 @@ class SimArm:
 
     def __init__(self, robot: Robot, tool: Tool, clock: Clock) -> None:
         self._robot, self._tool, self._clock = robot, tool, clock
-        self._joints = list(range(len(robot.joint_names)))
         self._row = self._last_row = 0
-        self.finger_link = self._joints[-1]
 
     def load(self, bullet: Bullet, angles: Array) -> None:
         """Starts afresh, at rest at these angles, in a newly built world."""
         self._bullet = bullet
         self.id = load_arm(bullet, self._robot, self._tool)
+        every_joint = range(bullet.getNumJoints(self.id))
+        self._joints = [
+            joint for joint in every_joint if bullet.getJointInfo(self.id, joint)[2] != pybullet.JOINT_FIXED
+        ]
+        self.finger_link = self._joints[-1]
         self._set_motors = partial(
             bullet.setJointMotorControlArray,
             self.id,

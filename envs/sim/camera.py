@@ -13,9 +13,6 @@ from .render.kinect import add_grain, sense_depth
 from .render.stereo import stereo_depth
 from .render.view import PosedProps, View
 
-KINECT = Pinhole.looking(eye=(0.6, -0.72, 0.56), target=(0.6, 0.02, 0.0))
-CAMERA_KINDS = ("kinect", "stereo")  # both have that lens and place; they differ in how they sense depth
-
 
 @dataclass
 class SimFrame:
@@ -60,16 +57,18 @@ class SimFrame:
 class SimCamera:
     """Delivers each frame `lag` seconds after it was taken."""
 
-    def __init__(self, scene: Callable[[], PosedProps], clock: Clock, noise: float, lag: float, kind: str) -> None:
-        self.view = self._usual_view = View(KINECT)
-        self.calibration = KINECT
+    def __init__(
+        self, view: View, scene: Callable[[], PosedProps], clock: Clock, noise: float, lag: float, kind: str
+    ) -> None:
+        self.view = self._usual_view = view
+        self.calibration = view.camera
         self.noise = noise
         self.kind = kind
         self.rng = np.random.default_rng(0)
         self._scene, self._clock, self._lag = scene, clock, lag
 
     def mount(self, true: Pinhole, calibration: Pinhole) -> None:
-        self.view = self._usual_view if true is KINECT else View(true)
+        self.view = self._usual_view.through(true)
         self.calibration = calibration
 
     def capture(self) -> SimFrame:

@@ -15,14 +15,13 @@ from ..catalogue import catalogue_path
 from ..common.errors import require_known
 from ..common.names import Names, as_names
 from ..common.parallel import Workers
-from ..common.settings import from_table
 from ..logs.push_log import SIMULATOR_ID, PushLog
 from ..logs.recorder import senses_to_record
 from ..logs.rounds import Collection, Episode, Planner, digest_of, explore_randomly
 from ..task.actions import PAPER_ACTIONS
 from ..task.senses import Senses, as_senses
-from ..task.settings import PushSettings
 from .objects import built_in_objects, is_list_of_names, read_objects
+from .station import Station
 
 # An option that is given with its default makes the same log as one that is left out.
 ENV_DEFAULTS = {
@@ -91,11 +90,14 @@ def collect(
     if "force" not in senses:
         env_options.pop("force_sensor", None)
     specs = {name: replace(catalogue[name], mesh=_short_hash(catalogue[name].mesh)) for name in names}
-    settings = from_table(PushSettings, env_options.get("push") or {}, "push").recorded(bool(env_options.get("facing")))
+    env_options = _with_whole_paths(env_options)
+    station = Station.of(*(env_options.get(name) for name in ("cell", "robot", "camera", "push")))
+    settings = station.push.recorded(bool(env_options.get("facing")))
+    changed = _changed(env_options, station)
 
     def digest(run_names: list[str]) -> str:
         of_run = [(name, specs[name]) for name in run_names]
-        return digest_of((SIMULATOR_ID, seed, planner.__name__, of_run, _changed(env_options)))
+        return digest_of((SIMULATOR_ID, seed, planner.__name__, of_run, changed))
 
     source = {"env": SIMULATOR_ID}
     if env_options.get("randomize"):
@@ -115,18 +117,36 @@ _this_thread = threading.local()
 
 def shared_env(options: Mapping[str, Any]) -> Any:
     """A simulator that this thread keeps between jobs. A seeded reset makes it as good as new."""
-    key = repr(options), read_objects(options.get("objects"))
+    key = repr(options), read_objects(options.get("objects")), _modified(options)
     if getattr(_this_thread, "key", None) != key:
         _this_thread.env, _this_thread.key = gym.make(SIMULATOR_ID, **options).unwrapped, key
     return _this_thread.env
 
 
-def _changed(env_options: Mapping[str, Any]) -> str:
-    """The options that differ from the env's defaults, apart from the catalogue's place."""
+def _with_whole_paths(options: dict[str, Any]) -> dict[str, Any]:
+    """For workers, whose folder may differ."""
+    whole = dict(options)
+    if options.get("cell"):
+        whole["cell"] = str(Path(options["cell"]).resolve())
+    if isinstance(options.get("robot"), Mapping) and "urdf" in options["robot"]:
+        whole["robot"] = {**options["robot"], "urdf": str(Path(options["robot"]["urdf"]).resolve())}
+    return whole
+
+
+def _modified(options: Mapping[str, Any]) -> list[int]:
+    """When the files of its cell and its arm were last changed."""
+    robot = options.get("robot")
+    files = [options.get("cell"), robot.get("urdf") if isinstance(robot, Mapping) else None]
+    return [Path(file).stat().st_mtime_ns for file in files if file]
+
+
+def _changed(env_options: Mapping[str, Any], station: Station) -> str:
+    """The options that differ from the env's defaults. A file counts by what it says, and not by its place."""
     changed = {}
     for name, value in env_options.items():
-        if name != "objects" and value not in (ENV_DEFAULTS.get(name), {}):
-            changed[name] = value
+        if name != "objects" and value not in (ENV_DEFAULTS.get(name), {}, None):
+            is_file = name == "cell" or (name == "robot" and not isinstance(value, str))
+            changed[name] = station.summary if is_file else value
     return json.dumps(changed, sort_keys=True, default=str)
 
 

@@ -2,25 +2,26 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
 
 from ..common.arrays import Array
 from ..common.errors import require_known
-from ..common.settings import from_table
 from ..common.validation import require_between
 from ..robots.camera import Pinhole
 from ..robots.force import FORCE_SENSORS
-from ..robots.robot import DEFAULT_ROBOT, Robot
 from ..task.env import PushTask, make_aim
 from ..task.senses import Senses
-from ..task.settings import PushSettings
 from ..task.spaces import Observation
-from .camera import CAMERA_KINDS
 from .history import FILM_RATE
 from .objects import Objects, read_objects
 from .randomization import Randomization
 from .render.screen import Screen
 from .render.view import View
+from .station import Station
 from .world import SimWorld
 
 SPECTATOR = Pinhole.looking(eye=(1.32, -0.98, 0.78), target=(0.42, 0.0, 0.27), focal=640.0)
@@ -46,7 +47,8 @@ class PushEnv(PushTask):
       and `look_before`, the same before this push. They are zeros where it was not seen, or is about to be put back.
     - With the sense `force`: `force` (3,), the mean force on the object along the push and to its right, and their
       standard error, in newtons; zeros if nothing was pushed. `last_push.force` has the trace.
-    - With `images=True`: `rgb` (480, 640, 3), and `depth` (480, 640) in metres, 0 where there is none.
+    - With `images=True`: `rgb` (480, 640, 3), and `depth` (480, 640) in metres, 0 where there is none. A cell's
+      camera may have another size.
 
     **Free pushes.** With `aim="free"`, as on `Probe-v0`, the action is a `Box` on [-1, 1]⁵: the direction in the arm's
     frame, from -180° to 180°; the position across the object; the height, from the lowest that the tip can go to the
@@ -81,11 +83,12 @@ class PushEnv(PushTask):
         camera_lag: Seconds from an exposure to its arrival.
         randomize: True varies physics and camera widely between episodes; a mapping changes `Randomization`.
         render_mode: `rgb_array`, or `human` to play each push in a window.
-        camera: `kinect`, or `stereo` for depth with smeared edges and a wavy error, as from a RealSense.
-        robot: The name of a built-in arm.
+        camera: `kinect` by default, or `stereo` for depth with smeared edges and a wavy error, as from a RealSense.
+        robot: `iiwa14` by default, `iiwa7`, `kr6`, or `{"urdf": path, "flange": link}` for any six- or seven-axis arm.
         senses: Any of `look` and `force`. Without them, it is the paper's blind task.
         force_sensor: `wrist`, or `joints` for the arm's own torque sensors.
         aim: `paper`, or `free` as on `Probe-v0`.
+        cell: A cell file, whose arm, tool, camera, table and workspace are then simulated.
 
     Raises:
         InputError: An argument is unknown or out of range, or an object cannot be read or pushed.
@@ -105,11 +108,12 @@ class PushEnv(PushTask):
         camera_lag: float = 0.0,
         randomize: bool | Mapping[str, float] = False,
         render_mode: str | None = None,
-        camera: str = "kinect",
-        robot: str = DEFAULT_ROBOT,
+        camera: str | None = None,
+        robot: str | Mapping[str, Any] | None = None,
         senses: Senses = (),
         force_sensor: str = "wrist",
         aim: str = "paper",
+        cell: str | Path | None = None,
         **unknown: object,
     ) -> None:
         self._keep_arguments(
@@ -128,18 +132,17 @@ class PushEnv(PushTask):
             senses=senses,
             force_sensor=force_sensor,
             aim=aim,
+            cell=cell,
         )
         require_between("noise", noise, 0, 3)
         require_between("camera_lag", camera_lag, 0, 0.5, "s")
-        require_known("camera", [camera], CAMERA_KINDS)
         require_known("force sensor", [force_sensor], FORCE_SENSORS)
-        settings = from_table(PushSettings, push or {}, "push")
+        station = Station.of(cell, robot, camera, push)
+        settings = station.push
         aiming = make_aim(aim, settings, continuous, facing, senses)
         catalogue = {} if aiming.is_free and objects is None else read_objects(objects)
         randomization = Randomization.of(randomize)
-        world = SimWorld(
-            Robot.named(robot), catalogue, settings, randomization, camera, noise, camera_lag, force_sensor
-        )
+        world = SimWorld(station, catalogue, randomization, noise, camera_lag, force_sensor)
         world.is_probed = aiming.is_free
         if objects is not None:
             for name in world.objects:  # a bad mesh is refused now, not hours into a run
@@ -185,4 +188,9 @@ class PushEnv(PushTask):
 
     @cached_property
     def _spectator(self) -> View:
-        return View(SPECTATOR)
+        """It stands in the same way to any zone."""
+        layout = self.world.station.layout
+        x, y = np.mean(layout.zone, axis=1)
+        turn = Rotation.from_euler("z", np.arctan2(y, x)).as_matrix()
+        eye = SPECTATOR.pose[:3, 3]
+        return View(SPECTATOR.moved(turn, turn @ eye - eye), layout)

@@ -17,14 +17,15 @@ SMALLEST = 0.025  # in any direction: below it, the camera cannot tell an object
 WIDEST = 0.35  # across the table: above it, the finger cannot get round an object
 OVER_WAVES = 0.016  # for each unit of a stereo camera's noise: what is lower is lost among the waves in its table
 ROOM_AT_HOME = 0.15  # radius: a wider object would reach out of the watched area or the workspace
-ROOMIER = np.array([-0.4, 1.0])  # the way from home towards the middle of both, for each metre of radius beyond that
+INWARDS = 0.4  # m towards the base, for each metre of radius beyond that
 
 
-def layout_for(body: Body) -> Layout:
-    """Moves home for a wide object, as a person would who sets it down."""
-    usual = Layout()
+def layout_for(body: Body, usual: Layout) -> Layout:
+    """Moves home for a wide object, as a person would: towards the base, and across towards the zone's middle."""
     radius = np.linalg.norm(body.outline[:, :2], axis=1).max()
-    x, y = usual.home + max(radius - ROOM_AT_HOME, 0) * ROOMIER
+    to_middle = np.sign(np.mean(usual.zone[1]) - usual.home[1])
+    roomier = np.array([-INWARDS * np.sign(usual.home[0]), to_middle])
+    x, y = usual.home + max(radius - ROOM_AT_HOME, 0) * roomier
     return replace(usual, home=(float(x), float(y)))
 
 

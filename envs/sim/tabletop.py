@@ -37,12 +37,15 @@ class Variation:
 class Tabletop:
     """Empties Bullet's world and builds it anew, because anything less leaves solver state behind."""
 
-    def __init__(self, bullet: Bullet, body: Body, variation: Variation, tick: float = TICK) -> None:
-        self.bullet, self.body, self.tick = bullet, body, tick
+    def __init__(
+        self, bullet: Bullet, body: Body, variation: Variation, tick: float = TICK, height: float = 0.0
+    ) -> None:
+        self.bullet, self.body, self.tick, self._height = bullet, body, tick, height
         bullet.resetSimulation()
         bullet.setGravity(0, 0, -GRAVITY)
         bullet.setPhysicsEngineParameter(fixedTimeStep=tick, enableFileCaching=0, deterministicOverlappingPairs=1)
-        self.table = bullet.createMultiBody(0, bullet.createCollisionShape(pybullet.GEOM_PLANE))
+        plane = bullet.createCollisionShape(pybullet.GEOM_PLANE)
+        self.table = bullet.createMultiBody(0, plane, basePosition=(0, 0, height))
         bullet.changeDynamics(self.table, -1, lateralFriction=1)  # Bullet multiplies the two coefficients
 
         self.mass = mass = body.spec.mass * variation.mass
@@ -84,7 +87,7 @@ class Tabletop:
 
     def place(self, x: float, y: float, yaw: float) -> None:
         """Stands the body with its centre above x and y."""
-        position = (x, y, self.body.half_height)
+        position = (x, y, self._height + self.body.half_height)
         turn = pybullet.getQuaternionFromEuler((0, 0, yaw))
         centre_of_mass = self._body_from_inertial[:3, 3]
         inertial_pose = pybullet.multiplyTransforms(position, turn, centre_of_mass, self._principal_axes)

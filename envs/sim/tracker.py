@@ -4,7 +4,7 @@ import numpy as np
 
 from ..common.arrays import Array
 from ..common.compiled import compiled
-from .render.props import TABLE
+from ..robots.layout import Bounds
 from .tabletop import Tabletop
 
 NEAR = 0.0015  # m from the object at which the motors take over: just beyond Bullet's collision margin
@@ -14,8 +14,8 @@ _NORMALS = np.vstack([np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES), 0 * _AN
 
 
 class ObjectTracker:
-    def __init__(self, tabletop: Tabletop, tip_radius: float) -> None:
-        self._tabletop, self._margin = tabletop, tip_radius + NEAR
+    def __init__(self, tabletop: Tabletop, tip_radius: float, edges: Bounds) -> None:
+        self._tabletop, self._margin, self._edges = tabletop, tip_radius + NEAR, edges
         self.note_placed()
 
     @property
@@ -31,7 +31,7 @@ class ObjectTracker:
     def fallen_off(self) -> bool:
         """Bullet's table is an endless plane, so its edge is enforced here."""
         x, y, _ = self.state[0]
-        (x_min, x_max), (y_min, y_max) = TABLE
+        (x_min, x_max), (y_min, y_max) = self._edges
         return not (x_min < x < x_max and y_min < y < y_max)
 
     def note_placed(self) -> None:

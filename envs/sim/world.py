@@ -12,24 +12,23 @@ from ..probe.containers import draw_containers
 from ..probe.spaces import CONTAINER
 from ..probe.wander import draw_waves
 from ..robots.devices import Frame
-from ..robots.finger import Finger, Tool
+from ..robots.finger import Finger
 from ..robots.force import Channels, ForceSensor
-from ..robots.layout import Layout, inside
-from ..robots.robot import TORQUE_SHARE, Robot
-from ..task.settings import PushSettings
+from ..robots.layout import inside
 from ..task.world import TrueMotion, TrueProperties
 from .arm import SimArm
 from .bodies.body import Body, load_body
 from .bodies.container import container_body
 from .bullet import Bullet
-from .camera import KINECT, SimCamera
+from .camera import SimCamera
 from .force_sensor import SimForceSensor
 from .history import FILM_RATE, PushHistory
 from .limits import layout_for, require_above_waves, require_pushable
 from .physics import Physics
 from .randomization import Randomization, jolted
 from .render import props
-from .render.view import PosedProps
+from .render.view import PosedProps, View
+from .station import Station
 from .tabletop import FINGER_FRICTION, Tabletop, Variation
 from .tool_loads import ToolLoads
 from .tracker import ObjectTracker
@@ -50,27 +49,29 @@ class SimWorld:
 
     def __init__(
         self,
-        robot: Robot,
+        station: Station,
         catalogue: dict[str, ObjectSpec],  # an empty one stands for sealed containers
-        push: PushSettings,
         randomization: Randomization,
-        camera: str,
         noise: float,
         lag: float,
         force_sensor: str,
     ) -> None:
-        self.robot, self.catalogue = robot, catalogue
+        robot, tool = station.robot, station.tool
+        self.station, self.robot, self.catalogue = station, robot, catalogue
         self.objects = tuple(catalogue) or (CONTAINER,)
-        self.torque_limits = TORQUE_SHARE * robot.external_torque_limits
-        self.layout = Layout()
+        self.torque_limits = station.torque_limits
+        self.layout = station.layout
         self.clock = self
-        tool = Tool(push.finger_length, push.tip_radius)
         self.arm = SimArm(robot, tool, self.clock)
         self.finger = Finger(self.arm, robot, tool, self.layout)
-        self.camera = SimCamera(self.scene, self.clock, noise, lag, camera)
-        self._push, self._noise, self._randomization = push, noise, randomization
+        self.camera = SimCamera(View(station.camera, self.layout), self.scene, self.clock, noise, lag, station.kind)
+        self._push, self._noise, self._randomization = station.push, noise, randomization
         self._channels = Channels(force_sensor, robot, tool)
         self._bullet: Bullet | None = None
+
+    @property
+    def image_size(self) -> tuple[int, int]:
+        return self.station.camera.height, self.station.camera.width
 
     def body_of(self, name: str) -> Body:
         """Refuses an object that this arm and camera cannot push."""
@@ -86,18 +87,18 @@ class SimWorld:
     def begin(self, name: str, rng: np.random.Generator) -> None:
         tool = self.finger.tool
         body, variation = self._draw_body(name, rng)
-        self.layout = layout_for(body)
+        self.layout = layout_for(body, self.station.layout)
         self._bullet = self._bullet or Bullet()
-        self.tabletop = Tabletop(self._bullet, body, variation, self.robot.period)
+        self.tabletop = Tabletop(self._bullet, body, variation, self.robot.period, self.layout.table_height)
         if self.is_probed:
             [self.tabletop.waves] = draw_waves(1, rng)
         self.arm.load(self._bullet, self.layout.parked(self.robot, tool.length))
         self.tabletop.admit(self.arm.id, self.arm.finger_link)
-        self.tracker = ObjectTracker(self.tabletop, tool.tip_radius)
+        self.tracker = ObjectTracker(self.tabletop, tool.tip_radius, self.layout.table)
         self.physics = Physics(self.tabletop, self.arm, self.tracker, self.skips_idle)
         self.physics.steps_every_tick = self.is_probed
 
-        mounted = self._randomization.vary_camera(KINECT, rng)
+        mounted = self._randomization.vary_camera(self.station.camera, rng)
         self.camera.mount(mounted, calibration=jolted(mounted, *CALIBRATION_SIGMAS, rng))
         self.camera.noise = self._randomization.vary_noise(self._noise, rng)
         self.camera.rng = np.random.default_rng(rng.integers(2**62))
@@ -161,6 +162,6 @@ class SimWorld:
 
     def _scene(self, joints: Array, object_pose: Array) -> PosedProps:
         shown, poses = props.posed_arm(self.robot, self.finger.tool, joints)
-        if not inside(object_pose[:3, 3], props.TABLE):  # it has fallen off
+        if not inside(object_pose[:3, 3], self.station.layout.table):  # it has fallen off
             return shown, poses
         return (*shown, self.tabletop.body.prop), np.concatenate([poses, object_pose[None]])

@@ -73,7 +73,7 @@ class PushTask(gym.Env[Observation, Any], EzPickle):
         self.settings = push.recorded(facing)
         self.observation_space = space = observation_space(aim.actions, EFFECT_RANGE, self.senses, aim.more_spaces)
         if images:
-            size = (Pinhole.height, Pinhole.width)
+            size = world.image_size
             space["rgb"] = gym.spaces.Box(0, 255, (*size, 3), np.uint8)
             space["depth"] = gym.spaces.Box(0, FARTHEST_DEPTH, size, np.float32)
         self.sequence = PushSequence(world, aim)

@@ -25,7 +25,7 @@ def is_blocked(seen: Sighting, finger: Finger, path: Array, shift: Array) -> boo
     under_wrist = np.minimum(tips[:, 2] + finger.tool.free_length, TALLEST) - 2 * MARGIN
     if _any_within(seen.obstacles, tips, finger.tool.tip_radius + MARGIN, under_tip):
         return True
-    if _any_within(seen.obstacles, tips, finger.robot.description.wrist_radius, under_wrist):
+    if _any_within(seen.obstacles, tips, finger.body.wrist_radius, under_wrist):
         return True
 
     body = seen.shape.points[:: 1 + len(seen.shape.points) // BODY_POINTS]

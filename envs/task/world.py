@@ -47,6 +47,10 @@ class World(Protocol):
     def layout(self) -> Layout: ...
 
     @property
+    def image_size(self) -> tuple[int, int]:
+        """The rows and columns of a frame, which are known before the camera is opened."""
+
+    @property
     def torque_limits(self) -> Array:
         """The external torques (joints,), in Nm, at which the arm is stopped."""
 

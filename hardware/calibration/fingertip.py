@@ -37,7 +37,7 @@ def view_tip(background: Frame, frame: Frame, camera: Pinhole, finger: Finger) -
     """Scores each pixel of a frame in which the finger stands still."""
     joints, tool = finger.arm.joints(), finger.tool
     tip = finger.tips(joints[None])[0]
-    axes = finger.robot.link_poses(joints)[-1, :3, :3]
+    axes = finger.robot.flange_poses(joints[None])[0, :3, :3]
     centre, beyond = camera.project(np.array([tip, tip + tool.tip_radius * axes[:, 2]]))
     radius = camera.fx * tool.tip_radius / centre[2]
     disc, surround = _ball_filters(radius, pointing=(beyond - centre)[:2])

@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import tomlkit
 
+from ...envs.cell.cell import FORMAT_VERSION, Cell
 from ...envs.common.errors import DeviceError
 from ...envs.common.files import REFERENCE_PICTURE, prepare_output, replacing
 from ...envs.common.validation import require_between
 from ...envs.robots.camera import Pinhole
 from ...envs.robots.devices import Frame
 from ..cameras.lens import DepthScaled
-from ..cell import FORMAT_VERSION, Cell
-from ..extras import need
 from ..rig import Rig
 from . import fingertip, hand_eye
 from .board import SQUARE, find_board
@@ -69,7 +69,6 @@ def calibrate(
         UnsafeMotionError: Motion is not enabled, or a pose is outside the cell's limits.
     """
     require_between("square", square, 0.01, 0.1, "m")
-    need("tomlkit", "hardware")
     path = Path(cell).resolve()
     with closing(Rig(_uncalibrated(Cell.read(cell)), enable_motion, **drivers)) as rig:
         rig.require_motion()
@@ -181,15 +180,18 @@ def _save(result: Calibration, empty_table: Frame, cell: Cell, path: Path) -> No
     )
     measured.require_parkable()
     reference = Reference(measured, empty_table, result.camera, setup_of(measured, result.camera))
-    toml = need("tomlkit", "hardware")
-    document = toml.parse(path.read_text(encoding="utf-8-sig"))
+    document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
     document["format"] = FORMAT_VERSION
     document["tool"]["measured_length"] = measured.tool.measured_length
     document["camera"]["depth_scale"] = measured.camera.depth_scale
     document["camera"]["reference"] = _picture_of(path).name
-    document["camera"]["pose"] = toml.item(result.camera.pose.round(6).tolist()).multiline(True)
+    document["camera"]["pose"] = tomlkit.item(result.camera.pose.round(6).tolist()).multiline(True)
     document["table"]["height"] = measured.table.height
+    if cell.is_twin:
+        built, twin = cell.twin_as_built, document.setdefault("twin", tomlkit.table())
+        twin["table_height"] = built.table_height
+        twin["camera_pose"] = tomlkit.item(np.round(built.camera_pose, 12).tolist()).multiline(True)
     with replacing(path) as draft:
-        draft.write_text(toml.dumps(document), encoding="utf-8")
+        draft.write_text(tomlkit.dumps(document), encoding="utf-8")
         shutil.copymode(path, draft)
         reference.save(_picture_of(path))

@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from ...envs.cell.cell import REFERENCE_VERSION, Cell
 from ...envs.common.arrays import Array
 from ...envs.common.errors import DeviceError, InputError
 from ...envs.common.files import reading_archive, write_archive
 from ...envs.robots.camera import Pinhole
 from ...envs.robots.devices import Camera, Frame
 from ..cameras.stream import StoredFrame
-from ..cell import Cell
 from .table import height_and_tilt, motion_between, table_plane, top_view
 
-FORMAT_VERSION = 1
 # Halfway between the comparison's own noise and the 1 cm or 1° that must never pass.
 MOST_SHIFT, MOST_TURN = 0.005, 0.5  # m, degrees
 MOST_TABLE_ERROR, MOST_TILT = 0.005, 1.5  # m, degrees
@@ -33,16 +32,16 @@ class Reference:
     def read(cls, cell: Cell) -> "Reference":
         """The one that a cell file names. Raises `InputError` if the cell has not been calibrated."""
         cell.require_calibrated()
-        with reading_archive(cell.camera.reference, "a reference picture", FORMAT_VERSION) as (about, saved):
+        with reading_archive(cell.camera.reference, "a reference picture", REFERENCE_VERSION) as (about, saved):
             frame = StoredFrame(0, saved["rgb"], saved["depth"])
-            camera = Pinhole(saved["pose"], *about["setup"]["intrinsics"])
+            camera = Pinhole(saved["pose"], *about["setup"]["intrinsics"], *frame.metres.shape[::-1])
         try:
             return cls(cell, frame, camera, about["setup"])
         except DeviceError as error:
             raise InputError(f"The cell file does not fit its reference picture. {error} {AGAIN}") from None
 
     def save(self, path: Path) -> None:
-        about = {"format": FORMAT_VERSION, "kind": "reference picture", "setup": self._setup}
+        about = {"format": REFERENCE_VERSION, "kind": "reference picture", "setup": self._setup}
         write_archive(path, about, rgb=self._frame.rgb(), depth=self._frame.depth(), pose=self._camera.pose)
 
     def locate(self, frame: Frame, guess: Pinhole) -> Array | None:
@@ -53,7 +52,9 @@ class Reference:
     def confirm(self, frame: Frame, camera: Pinhole) -> str:
         """Says how well a frame agrees with the cell file. Raises `DeviceError` if it does not."""
         for name, value in setup_of(self._cell, camera).items():
-            if not np.allclose(value, self._setup[name], rtol=1e-3, atol=1e-6):
+            if np.shape(value) != np.shape(self._setup[name]) or not np.allclose(
+                value, self._setup[name], rtol=1e-3, atol=1e-6
+            ):
                 raise DeviceError(f"The cell was calibrated with {name} = {self._setup[name]}, not {value}. {AGAIN}")
         try:
             return f"{self._confirm_pose(frame, camera)} {self._confirm_table(frame, camera)}"

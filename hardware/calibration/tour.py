@@ -25,7 +25,8 @@ class Tour:
     def __init__(self, rig: Rig, poses: Array) -> None:
         self._rig = rig
         finger, layout = rig.finger, rig.layout
-        tips = poses[:, :3] + (*layout.home, layout.table_height)
+        across = 1 if np.mean(layout.zone[1]) >= layout.home[1] else -1  # towards the middle of the zone
+        tips = poses[:, :3] * (1, across, 1) + (*layout.home, layout.table_height)
         joints = finger.robot.upright_joints(tips, finger.tool.length)
         joints[:, -3:] += poses[:, 3:]
         stops = [rig.cell.parked, *joints, rig.cell.parked]

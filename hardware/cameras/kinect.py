@@ -33,7 +33,8 @@ REGISTERED_MILLIMETRES = _Mode(0x104, 1, 4, WIDTH * HEIGHT * 2, WIDTH, HEIGHT, 1
 
 
 class Kinect:
-    lens: tuple[float, ...] = (525.0, 525.0, 319.5, 239.5)
+    lens: tuple[float, ...] = (525.0, 525.0, 319.5, 239.5, WIDTH, HEIGHT)
+    silence = ""
 
     def __init__(self) -> None:
         # The path is not a key of the cell file, since opening a file must never load code.

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
@@ -18,7 +18,7 @@ FOOTPRINT = 0.6  # half the width of a depth pixel, with a tenth to spare so tha
 
 
 class Lens:
-    """A pinhole with OpenCV's (Brown-Conrady) distortion: k1, k2, p1, p2 and k3."""
+    """A pinhole with OpenCV's (Brown-Conrady) distortion: k1, k2, p1, p2, k3 and, it may be, k4 to k6."""
 
     def __init__(self, pinhole: Pinhole, distortion: Sequence[float]) -> None:
         self.pinhole = pinhole
@@ -96,6 +96,19 @@ class DepthScaled:
 
 def undistorted(camera: Camera, distortion: Sequence[float] | None) -> Camera:
     return Undistorted(camera, distortion) if distortion else camera
+
+
+def distorted(frame: Frame, pinhole: Pinhole, distortion: tuple[float, ...]) -> StoredFrame:
+    """A pinhole's frame as this lens would have given it."""
+    sources = _ideal_pixels(pinhole, distortion)
+    colour = cv2.remap(frame.rgb(), *sources, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return StoredFrame(frame.time, colour, cv2.remap(frame.depth(), *sources, cv2.INTER_NEAREST))
+
+
+@lru_cache(maxsize=1)
+def _ideal_pixels(pinhole: Pinhole, distortion: tuple[float, ...]) -> tuple[Array, Array]:
+    size, coefficients = (pinhole.width, pinhole.height), np.array(distortion, dtype=float)
+    return cv2.initInverseRectificationMap(pinhole.matrix, coefficients, np.eye(3), pinhole.matrix, size, cv2.CV_32FC1)
 
 
 def register(depth: Array, source: Pinhole, target: Pinhole) -> Array:

@@ -7,20 +7,23 @@ from typing import Any
 
 import numpy as np
 
+from ...envs.cell.tables import CameraTable
 from ...envs.common.arrays import Array
 from ...envs.common.errors import DeviceError
 from ...envs.robots.camera import Pinhole
-from ..cell import CameraTable
 from ..extras import need
 from .lens import Lens, register
 
 RECENT_FRAMES = 8  # a quarter of a second: a jump of the camera's clock is forgotten before it seems frozen
 PROMPT = 0.2  # the quantile of their delays that counts as no delay; not the least, which one bad stamp would set
+LARGEST_DEPTH = (1280, 720)  # pixels, of a D400
 BROWN_CONRADY = ("brown_conrady", "modified_brown_conrady", "inverse_brown_conrady")  # alike to 0.02 pixels
 
 
 class RealSense:
     """It does not use `rs.align`, which heeds the colour lens's distortion on some processors and not on others."""
+
+    silence = ""
 
     def __init__(self, settings: CameraTable) -> None:
         rs = need("pyrealsense2", "hardware")
@@ -39,8 +42,8 @@ class RealSense:
         except DeviceError:
             self.close()
             raise
-        self.lens = tuple(settings.intrinsics or (colour.fx, colour.fy, colour.cx, colour.cy))
-        fx, fy, cx, cy = map(float, self.lens)
+        fx, fy, cx, cy = map(float, settings.intrinsics or (colour.fx, colour.fy, colour.cx, colour.cy))
+        self.lens: tuple[float, ...] = (fx, fy, cx, cy, colour.width, colour.height)
         colour = replace(colour, fx=fx, fy=fy, cx=cx, cy=cy)
         depth = replace(depth, pose=_transform(depth_stream.get_extrinsics_to(colour_stream)))
         self._colour = Lens(colour, settings.distortion or colour_distortion)
@@ -77,8 +80,8 @@ def _configure(rs: Any, settings: CameraTable) -> Any:
     if not found or (settings.serial and settings.serial not in found):
         raise DeviceError(f"No RealSense {settings.serial} is plugged in. Found: {', '.join(found) or 'none'}.")
     config.enable_device(settings.serial or found[0])
-    config.enable_stream(rs.stream.depth, 640, 480, rs.format.z16, 30)
-    config.enable_stream(rs.stream.color, 640, 480, rs.format.rgb8, 30)
+    config.enable_stream(rs.stream.depth, *min(settings.resolution, LARGEST_DEPTH), rs.format.z16, 30)
+    config.enable_stream(rs.stream.color, *settings.resolution, rs.format.rgb8, 30)
     return config
 
 

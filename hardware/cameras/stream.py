@@ -3,15 +3,16 @@
 import atexit
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
+from ...envs.cell.tables import CameraTable
 from ...envs.common.arrays import Array
 from ...envs.common.errors import DeviceError
 from ...envs.robots.camera import WHOLE, Window
-from ..cell import CameraTable
 
 FIRST_FRAME_TIMEOUT = 5.0  # s: a camera takes a while to start
 
@@ -22,8 +23,8 @@ class StoredFrame:
 
     Attributes:
         time: Of the exposure, by `time.monotonic()`.
-        colour: RGB (480, 640, 3), uint8.
-        metres: Depth along the optical axis (480, 640), float32, registered to the colour; 0 where there is none.
+        colour: RGB (rows, columns, 3), uint8.
+        metres: Depth along the optical axis (rows, columns), float32, registered to the colour; 0 where there is none.
     """
 
     time: float
@@ -38,7 +39,11 @@ class StoredFrame:
 
 
 class Source(Protocol):
-    lens: tuple[float, ...]  # fx, fy, cx, cy
+    lens: tuple[float, ...]  # fx, fy, cx, cy, the width and the height
+
+    @property
+    def silence(self) -> str:
+        """Why there may be no frames, if it knows."""
 
     def read(self) -> tuple[float, Array, Array] | None:
         """Within a tenth of a second: a new frame's time of arrival, its colour and its depth in metres, or None."""
@@ -47,7 +52,10 @@ class Source(Protocol):
 
 
 class StreamCamera:
-    def __init__(self, source: Source, settings: CameraTable, timeout: float) -> None:
+    def __init__(
+        self, source: Source, settings: CameraTable, timeout: float, now: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._now = now
         self.calibration = settings.pinhole(source.lens)
         self._source, self._latency, self._timeout = source, settings.latency, timeout
         self._newest: StoredFrame | None = None
@@ -59,13 +67,17 @@ class StreamCamera:
         atexit.register(self.close)  # a driver that is still reading aborts the interpreter's exit
 
     def capture(self) -> StoredFrame:
-        asked_at = time.monotonic()
+        asked_at = self._now()
         timeout = self._timeout + self._latency if self._newest else FIRST_FRAME_TIMEOUT
         with self._arrival:
             self._arrival.wait_for(lambda: self._failure or self._taken_since(asked_at), timeout)
             if frame := self._taken_since(asked_at):
                 return frame
-        raise DeviceError(self._failure or f"The camera is frozen: it gave no new frame in {timeout:.1f} s.")
+        if self._failure:
+            raise DeviceError(self._failure)
+        raise DeviceError(
+            f"The camera is frozen: it gave no new frame in {timeout:.1f} s. {self._source.silence}".strip()
+        )
 
     def close(self) -> None:
         atexit.unregister(self.close)

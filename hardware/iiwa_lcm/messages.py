@@ -1,4 +1,4 @@
-"""The wire format of Drake's `lcmt_iiwa_command` and `lcmt_iiwa_status`, for seven joints."""
+"""The wire format of Drake's `lcmt_iiwa_command` and `lcmt_iiwa_status`."""
 
 import struct
 from typing import NamedTuple
@@ -10,12 +10,11 @@ from ...envs.common.arrays import Array
 COMMAND, STATUS = "IIWA_COMMAND", "IIWA_STATUS"
 UNSYNCHRONISED = -1  # the time in a driver's first statuses; in a command it sends the arm back to where it began
 
-JOINTS = 7  # of every arm that this driver serves
 STATUS_ARRAYS = 7  # the fields of `Status` after its time
 
 # Fingerprint, microseconds, the number of joints, and their values. A command ends with its number of torques.
-_COMMAND = struct.Struct(f">Qqi{JOINTS}di")
-_STATUS = struct.Struct(f">Qqi{STATUS_ARRAYS * JOINTS}d")
+_COMMAND = ">Qqi{}di"
+_STATUS = ">Qqi{}d"
 _COMMAND_FINGERPRINT = 0xDDC7C7738C815334
 _STATUS_FINGERPRINT = 0xF16FB804284ABCA3
 
@@ -32,14 +31,15 @@ class Status(NamedTuple):
 
 
 def encode_command(utime: int, joints: Array) -> bytes:
-    return _COMMAND.pack(_COMMAND_FINGERPRINT, utime, JOINTS, *joints, 0)
+    return struct.pack(_COMMAND.format(len(joints)), _COMMAND_FINGERPRINT, utime, len(joints), *joints, 0)
 
 
-def decode_status(payload: bytes) -> Status | None:
-    """None for anything but the status of a seven-joint arm."""
-    if len(payload) != _STATUS.size:
+def decode_status(payload: bytes, joint_count: int = 7) -> Status | None:
+    """None for anything but the status of an arm with this many joints. Only the twin's can have six."""
+    layout = _STATUS.format(STATUS_ARRAYS * joint_count)
+    if len(payload) != struct.calcsize(layout):
         return None
-    fingerprint, utime, count, *values = _STATUS.unpack(payload)
-    if fingerprint != _STATUS_FINGERPRINT or count != JOINTS:
+    fingerprint, utime, count, *values = struct.unpack(layout, payload)
+    if fingerprint != _STATUS_FINGERPRINT or count != joint_count:
         return None
-    return Status(utime, *np.reshape(values, (STATUS_ARRAYS, JOINTS)))
+    return Status(utime, *np.reshape(values, (STATUS_ARRAYS, joint_count)))

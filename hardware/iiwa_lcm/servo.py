@@ -5,36 +5,32 @@ sends one set point for each status and keeps no time of its own: whatever it se
 one jump.
 """
 
+import time
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
+from ...envs.cell.cell import Cell
+from ...envs.cell.tables import Limits
 from ...envs.common.arrays import Array
 from ...envs.robots.paths import ramp_from_rest, ramp_to_rest
 from ...envs.robots.robot import Robot
-from ..cell import Limits
-from .link import Link
-from .messages import COMMAND, encode_command
+from ..servo.report import Report
+from .link import LcmLink, Link
+from .messages import COMMAND, STATUS, encode_command
 from .watchdog import Watchdog
 
 STALL = 0.1  # s between cycles
-SENSOR_NOISE = 1e-3  # rad: the first path starts from measured joints, and later ones from the last set point
 PAUSE = 3.5  # periods: after this long without a new set point, the arm has all but stopped
 TURNAROUND = 0.5  # periods: a status that comes sooner after a command may have crossed it, or be from a backlog
 
 
-class Report(NamedTuple):
-    joints: Array | None  # None until the arm is heard
-    set_point: Array | None
-    external_torques: Array
-    moving: bool
-    not_ready: str  # why there can be no first motion yet
-    fault: str
+def open_servo(cell: Cell) -> "IiwaServo":
+    return IiwaServo(LcmLink(cell.arm.url, STATUS, COMMAND), cell.robot, cell.limits, time.monotonic)
 
 
-class Servo:
-    """Silent until its first path. From then on it answers each status, until a fault has been ramped out."""
+class IiwaServo:
+    """A `Servo` that is silent until its first path. Then it answers each status, until a fault is ramped out."""
 
     def __init__(self, link: Link, robot: Robot, limits: Limits, now: Callable[[], float]) -> None:
         self._link, self._now, self._period = link, now, robot.period
@@ -68,14 +64,8 @@ class Servo:
             self._advance(self._path, now)
 
     def start(self, path: Array) -> None:
-        """Takes a checked path whose first row is the present set point."""
-        report = self.report()
-        if report.fault or report.not_ready or report.set_point is None:
-            self.halt(report.not_ready)
-        elif self.moving:
-            self.halt("a path was started while another ran")
-        elif abs(path[0] - report.set_point).max() > (SENSOR_NOISE if self._path is None else 1e-9):
-            self.halt("the path does not start where the arm is")
+        if refusal := self.report().refusal(path, is_first=self._path is None):
+            self.halt(refusal)
         else:
             self._path = path
 
@@ -94,6 +84,9 @@ class Servo:
         if self._path is None:
             return Report(joints, joints, torques, False, self._watchdog.not_ready(self._now()), self.fault)
         return Report(joints, self._path[0], torques, self.moving, "", self.fault)
+
+    def close(self) -> None:
+        """LCM has no one to tell."""
 
     def _advance(self, path: Array, now: float) -> None:
         if now - self._sent_at > PAUSE * self._period:

@@ -4,22 +4,22 @@ from collections import deque
 
 import numpy as np
 
+from ...envs.cell.tables import Limits
 from ...envs.common.arrays import Array
 from ...envs.robots.robot import Robot
-from ..cell import Limits
 from ..safety.monitor import LAG, MotionMonitor
+from ..servo.report import AT_REST
 from .link import Message
 from .messages import COMMAND, STATUS, UNSYNCHRONISED, Status, decode_status
 
 QUIET_START = 0.35  # s: a command within 0.25 s of its first status aborts the driver
 ECHOES = 400  # of our own commands that may still come back to us: two seconds' worth
-AT_REST = 0.02  # rad/s
 RESTART_ADVICE = "Restart kuka_driver, and never use --restart_fri: with it the arm jumps to the last stored command"
 
 
 class Watchdog:
     def __init__(self, robot: Robot, limits: Limits) -> None:
-        self._timeout = limits.status_timeout
+        self._timeout, self._joint_count = limits.status_timeout, len(robot.joint_names)
         self.monitor = MotionMonitor(robot, limits, robot.period)
         self.status: Status | None = None
         self._silence = "no status from the arm. Is kuka_driver running, and on this URL?"
@@ -40,7 +40,7 @@ class Watchdog:
             if channel == COMMAND and payload not in self._own_payloads:
                 self._stranger_at = now
             elif channel == STATUS:
-                self._take(decode_status(payload), now)
+                self._take(decode_status(payload, self._joint_count), now)
         return self.status is not before
 
     def interruption(self, now: float) -> str:
@@ -81,7 +81,7 @@ class Watchdog:
 
     def _take(self, status: Status | None, now: float) -> None:
         if status is None:
-            self._silence = "the status on this URL is not that of a seven-joint iiwa"
+            self._silence = f"the status on this URL is not that of an iiwa with {self._joint_count} joints"
             return
         last_time = -np.inf if self.status is None else self.status.utime
         synchronised = status.utime != UNSYNCHRONISED

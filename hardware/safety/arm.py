@@ -9,11 +9,11 @@ from typing import NoReturn
 
 import numpy as np
 
+from ...envs.cell.tables import Limits
 from ...envs.common.arrays import Array
 from ...envs.common.errors import DeviceError, UnsafeMotionError
 from ...envs.robots.devices import Arm, Clock
 from ...envs.robots.robot import Robot
-from ..cell import Limits
 from .monitor import MotionMonitor
 from .progress import Moment, Progress
 

@@ -4,9 +4,9 @@ from collections import deque
 
 import numpy as np
 
+from ...envs.cell.tables import Limits
 from ...envs.common.arrays import Array
 from ...envs.robots.robot import Robot
-from ..cell import Limits
 
 LAG = 0.1  # s that an arm may trail its commands
 TORQUE_WINDOW = 0.02  # s over which torque is averaged, since the first tap on an object is a spike

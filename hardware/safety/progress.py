@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from ...envs.cell.tables import Limits
 from ...envs.common.arrays import Array
-from ..cell import Limits
 from .monitor import LAG, distances_to
 
 FASTEST_PACE, SLOWEST_PACE = 1.5, 0.5  # of a path, as shares of the planned one

@@ -1,10 +1,10 @@
 """A twin inside this process. Time passes only while something waits, so it runs as fast as Drake can."""
 
+from collections.abc import Callable
 from typing import Protocol
 
-from ..cell import Cell
-from ..iiwa_lcm.link import Link
-from ..iiwa_lcm.servo import Report, Servo
+from ...envs.robots.robot import PERIOD
+from ..servo.report import Report, Servo
 
 
 class Peer(Protocol):
@@ -17,9 +17,10 @@ class Peer(Protocol):
 class Lockstep:
     """Both the `Clock` and the `ServoHost`: each tick of the peer is followed by one cycle of the servo."""
 
-    def __init__(self, peer: Peer, link: Link, cell: Cell) -> None:
-        self.peer, self._period = peer, cell.robot.period
-        self._servo = Servo(link, cell.robot, cell.limits, self.now)
+    def __init__(self, peer: Peer, make_servo: Callable[[Callable[[], float]], Servo]) -> None:
+        """`make_servo` is given the clock's `now`."""
+        self.peer, self._period = peer, PERIOD
+        self._servo = make_servo(self.now)
 
     def now(self) -> float:
         return self.peer.ticks * self._period

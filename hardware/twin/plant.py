@@ -11,10 +11,9 @@ from pydrake.multibody.parsing import Parser
 from pydrake.multibody.plant import CoulombFriction
 
 from ...envs.robots.finger import Tool
+from ...envs.robots.layout import Layout
 from ...envs.robots.robot import Robot
 from ...envs.sim.bodies.body import Body
-from ...envs.sim.bodies.urdf import bare_arm
-from ...envs.sim.render.props import TABLE
 from ...envs.sim.tabletop import FINGER_FRICTION
 
 ROTOR_INERTIA, GEAR_RATIO = 1e-4, 100.0  # without them the wrist is far softer than a real one
@@ -30,9 +29,8 @@ Placed = tuple[Any, Any]
 
 def add_arm(plant: Any, robot: Robot) -> Any:
     """Returns its model instance. The URDF lists its links from the base on."""
-    weighted = bare_arm(robot).replace('<mass value="0.0" />', '<mass value="5" />')  # Drake warns of a massless base
-    [arm] = Parser(plant).AddModelsFromString(weighted, "urdf")
-    joints = [plant.get_joint(index) for index in plant.GetJointIndices(arm)]
+    [arm] = Parser(plant).AddModelsFromString(robot.description.bare_urdf(), "urdf")
+    joints = [plant.GetJointByName(name, arm) for name in robot.joint_names]
     base = plant.get_body(plant.GetBodyIndices(arm)[0])
     plant.WeldFrames(plant.world_frame(), base.body_frame())
     for name, joint, torque in zip(robot.joint_names, joints, robot.torque_limits, strict=True):
@@ -42,7 +40,9 @@ def add_arm(plant: Any, robot: Robot) -> Any:
     return arm
 
 
-def add_scene(plant: Any, scene: Any, arm: Any, robot: Robot, tool: Tool, bodies: Mapping[str, Body]) -> dict[str, Any]:
+def add_scene(
+    plant: Any, scene: Any, arm: Any, robot: Robot, tool: Tool, layout: Layout, bodies: Mapping[str, Body]
+) -> dict[str, Any]:
     """Adds the finger, the table and the objects, and returns Drake's body for each object.
 
     A shape has one friction, so each object has two sets: its base meets only the table, and its side only the finger.
@@ -53,8 +53,8 @@ def add_scene(plant: Any, scene: Any, arm: Any, robot: Robot, tool: Tool, bodies
         bases += _register(plant, rigid, "base", _wheels(body) or _parts(body), _base_material(body))
         side_material = _material(FINGER_FRICTION, SIDE_STIFFNESS * body.spec.mass, SIDE_DISSIPATION)
         sides += _register(plant, rigid, "side", _parts(body), side_material)
-    _keep_apart(scene, bases, _add_finger(plant, arm, robot.flange, tool))
-    _keep_apart(scene, sides, [_add_table(plant)])
+    _keep_apart(scene, bases, _add_finger(plant, arm, robot, tool))
+    _keep_apart(scene, sides, [_add_table(plant, layout)])
     return added
 
 
@@ -99,17 +99,18 @@ def _keep_apart(scene: Any, these: list[Any], those: list[Any]) -> None:
     scene.collision_filter_manager().Apply(geometry.CollisionFilterDeclaration().ExcludeBetween(*sets))
 
 
-def _add_finger(plant: Any, arm: Any, flange: float, tool: Tool) -> list[Any]:
+def _add_finger(plant: Any, arm: Any, robot: Robot, tool: Tool) -> list[Any]:
     last_link = plant.get_body(plant.GetBodyIndices(arm)[-1])
-    ball = RigidTransform([0, 0, flange + tool.length]), geometry.Sphere(tool.tip_radius)
-    shaft = RigidTransform([0, 0, flange + tool.length / 2]), geometry.Capsule(tool.shaft_radius, tool.length)
+    flange = RigidTransform(robot.description.flange_in_bare_urdf)
+    ball = flange @ RigidTransform([0, 0, tool.length]), geometry.Sphere(tool.tip_radius)
+    shaft = flange @ RigidTransform([0, 0, tool.length / 2]), geometry.Capsule(tool.shaft_radius, tool.length)
     return _register(plant, last_link, "finger", [ball, shaft], _material(FINGER_FRICTION))
 
 
-def _add_table(plant: Any) -> Any:
-    surface, slab = _material(ROUGH), geometry.Box(*np.ptp(TABLE, axis=1), TABLE_THICKNESS)
+def _add_table(plant: Any, layout: Layout) -> Any:
+    surface, slab = _material(ROUGH), geometry.Box(*np.ptp(layout.table, axis=1), TABLE_THICKNESS)
     geometry.AddCompliantHydroelasticProperties(1.0, TABLE_MODULUS, surface)
-    centre = RigidTransform([*np.mean(TABLE, axis=1), -TABLE_THICKNESS / 2])
+    centre = RigidTransform([*np.mean(layout.table, axis=1), layout.table_height - TABLE_THICKNESS / 2])
     return plant.RegisterCollisionGeometry(plant.world_body(), centre, slab, "table", surface)
 
 

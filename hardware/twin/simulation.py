@@ -1,13 +1,13 @@
-"""Drake as the iiwa's cabinet and the table. It speaks the real driver's protocol, and two channels of its own."""
+"""Drake as the arm's cabinet and the table. It speaks the real driver's protocol, and two channels of its own."""
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydrake import manipulation
 from pydrake.lcm import DrakeLcm
 from pydrake.math import RigidTransform, RotationMatrix
 from pydrake.multibody.math import SpatialForce, SpatialVelocity
@@ -17,22 +17,33 @@ from pydrake.systems.framework import DiagramBuilder
 from scipy.spatial.transform import Rotation
 
 from ...envs.catalogue import ObjectSpec
+from ...envs.cell.cell import Cell
+from ...envs.cell.tables import IN_PROCESS
 from ...envs.common.arrays import Array
 from ...envs.common.errors import DeviceError
 from ...envs.mechanics.pushing import GRAVITY
+from ...envs.robots.camera import Pinhole
 from ...envs.robots.finger import Tool
+from ...envs.robots.robot import PERIOD
 from ...envs.sim.bodies.body import load_body
-from ...envs.sim.camera import KINECT
 from ...envs.sim.rolling import RollingResistance
-from ..cell import IN_PROCESS, Cell
 from ..iiwa_lcm.link import Message
 from ..iiwa_lcm.messages import STATUS
 from . import plant as parts
+from .cabinet import IiwaCabinet, SixAxisCabinet
 from .messages import NOTHING, PLACE, SCENE
 
-GAIN = 2500.0  # of the cabinet's position loop, per second squared
 FRAME_PERIOD = 0.03  # s
 STORAGE_HEIGHT = 10.0  # m: where the objects that are not in use float
+
+
+def run_in_real_time(tick: Callable[[], None]) -> None:
+    """For ever. After a delay it carries on without catching up."""
+    due = time.monotonic()
+    while True:
+        tick()
+        due = max(due + PERIOD, time.monotonic())
+        time.sleep(max(due - time.monotonic(), 0))
 
 
 class DrakeLink:
@@ -55,36 +66,38 @@ class DrakeLink:
 
 
 class Twin:
-    """Its table is at height 0, and its arm starts parked.
+    """Its arm starts parked.
 
-    Its finger and camera never follow what `calibrate` wrote, so that calibration has something to find.
+    Its finger, camera and table never follow what `calibrate` wrote, so that calibration has something to find.
     """
 
     def __init__(self, cell: Cell, catalogue: Mapping[str, ObjectSpec]) -> None:
-        self.lcm, self.ticks = DrakeLcm(cell.arm.url), 0
+        url, twin = cell.arm.url or IN_PROCESS, cell.twin_as_built
+        self.lcm, self.ticks = DrakeLcm(url), 0
         self._link = DrakeLink(self.lcm, PLACE, STATUS)
-        if cell.arm.url != IN_PROCESS and self._link.receive(0.5):
-            raise DeviceError(f"An arm or a twin already answers at {cell.arm.url}. Give this twin another port.")
+        if url != IN_PROCESS and self._link.receive(0.5):
+            raise DeviceError(f"An arm or a twin already answers at {url}. Give this twin another port.")
         robot = cell.robot
         self._period = robot.period
         self._tool = Tool(cell.tool.length + cell.twin.flange_extension, cell.tool.tip_radius)
+        self._layout = replace(cell.layout, table_height=twin.table_height or 0.0)
+        self._unmoved_camera = Pinhole(np.array(twin.camera_pose))
         self.move_camera(cell.twin.camera_shift, cell.twin.camera_turn)
         self._shapes = {name: load_body(spec) for name, spec in catalogue.items()}
         builder, controlled = DiagramBuilder(), MultibodyPlant(self._period)
         plant, scene = AddMultibodyPlantSceneGraph(builder, self._period)
         self._plant, self._arm = plant, parts.add_arm(plant, robot)
         parts.add_arm(controlled, robot)
-        self._bodies = parts.add_scene(plant, scene, self._arm, robot, self._tool, self._shapes)
+        self._bodies = parts.add_scene(plant, scene, self._arm, robot, self._tool, self._layout, self._shapes)
         plant.Finalize()
         controlled.Finalize()
-        # No `LcmInterfaceSystem`: it would run our handlers inside `AdvanceTo`, without the GIL, and crash Python.
-        # `tick` delivers all messages instead.
-        driver = manipulation.IiwaDriver(control_mode="position_only", desired_kp_gains=[GAIN] * len(robot.joint_names))
-        manipulation.BuildIiwaControl(builder, self.lcm, plant, self._arm, driver, controlled)
+        cabinet = IiwaCabinet if len(robot.joint_names) == 7 else SixAxisCabinet
+        self._cabinet = cabinet(builder, self.lcm, plant, self._arm, controlled)
         self._simulator = Simulator(builder.Build())
         self._context = plant.GetMyMutableContextFromRoot(self._simulator.get_mutable_context())
         plant.SetPositions(self._context, self._arm, cell.parked)
         self._place({"object": NOTHING, "pose": (0, 0, 0), "request": 0})
+        self._cabinet.exchange(self._simulator.get_mutable_context())
         self._simulator.Initialize()
 
     def tick(self) -> None:
@@ -94,6 +107,7 @@ class Twin:
         body = self._bodies.get(self._placed["object"])
         if body:
             self._apply_forces(body)
+        self._cabinet.exchange(self._simulator.get_mutable_context())
         self.ticks += 1
         self._simulator.AdvanceTo(self.ticks * self._period)
         if self.ticks % round(FRAME_PERIOD / self._period) == 0:
@@ -107,23 +121,21 @@ class Twin:
         return self._plant.GetPositions(self._context, self._arm)
 
     def move_camera(self, shift: ArrayLike = (0, 0, 0), turn: ArrayLike = (0, 0, 0)) -> None:
-        """Stands it this far from the simulator's: metres, and a rotation vector in degrees."""
-        self._camera = KINECT.moved(Rotation.from_rotvec(turn, degrees=True).as_matrix(), np.asarray(shift))
-
-    def run(self) -> None:
-        """In real time, for ever. After a delay it carries on without catching up."""
-        due = time.monotonic()
-        while True:
-            self.tick()
-            due = max(due + self._period, time.monotonic())
-            time.sleep(max(due - time.monotonic(), 0))
+        """Stands it this far from where the cell file has it: metres, and a rotation vector in degrees."""
+        self._camera = self._unmoved_camera.moved(
+            Rotation.from_rotvec(turn, degrees=True).as_matrix(), np.asarray(shift)
+        )
 
     def _place(self, request: dict[str, Any]) -> None:
         """The other objects float, weightless, high above the table."""
         self._placed, (x, y, yaw) = request, request["pose"]
         for number, (name, body) in enumerate(self._bodies.items()):
             chosen = name == request["object"]
-            place = (x, y, self._shapes[name].half_height) if chosen else (number, 0, STORAGE_HEIGHT)
+            place = (
+                (x, y, self._layout.table_height + self._shapes[name].half_height)
+                if chosen
+                else (number, 0, STORAGE_HEIGHT)
+            )
             self._plant.SetFreeBodyPose(self._context, body, RigidTransform(RotationMatrix.MakeZRotation(yaw), place))
             self._plant.SetFreeBodySpatialVelocity(self._context, body, SpatialVelocity.Zero())
         self._plant.get_applied_spatial_force_input_port().FixValue(self._context, [])

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,20 @@ import pytest
 from pushsense.hardware import calibrate
 
 TWIN = (Path(__file__).parents[2] / "examples/twin.toml").read_text()
-PRIVATE_NETWORK = 'ip link set lo up multicast on && ip route add 224.0.0.0/4 dev lo && exec "$@"'
+# DDS also talks through shared memory, so that is private too.
+PRIVATE_NETWORK = (
+    'ip link set lo up multicast on && ip route add 224.0.0.0/4 dev lo && mount -t tmpfs none /dev/shm && exec "$@"'
+)
+ON_ROS = (
+    ('url = "memq://"', 'driver = "ros2"'),
+    ("[table]", '[ros2]\nnamespace = "/twin"\nwrench = "wrench"\nuse_sim_time = true\n[table]'),
+    ("[table]", "[limits]\ncamera_timeout = 2\n[table]"),
+)
+
+
+def pytest_configure():
+    if os.environ.get("PUSHSENSE_OVER_DDS"):
+        assert len(Path("/proc/net/route").read_text().splitlines()) == 2, "this is not a private network"
 
 
 @pytest.fixture(scope="session")
@@ -55,22 +69,29 @@ def write_cell(tmp_path, request):
 
 @pytest.fixture
 def twin_cell(write_cell):
-    return write_cell()
+    """Over DDS, it names a twin that runs in a process of its own."""
+    if not os.environ.get("PUSHSENSE_OVER_DDS"):
+        yield write_cell()
+        return
+    cell = write_cell(*ON_ROS)
+    with subprocess.Popen([Path(sys.executable).with_name("pushsense"), "twin", cell], stdout=subprocess.PIPE) as twin:
+        assert twin.stdout.readline()
+        yield cell
+        twin.kill()
 
 
 @pytest.fixture
 def in_private_network(needs, libraries, tmp_path):
     """Runs a script where UDP reaches nothing but itself. On a lab's own network it could reach the real arm."""
     libraries("pydrake", "lcm")
-    launch = ["unshare", "--map-root-user", "--net", "sh", "-c", PRIVATE_NETWORK, "sh"]
+    launch = ["unshare", "--map-root-user", "--net", "--mount", "sh", "-c", PRIVATE_NETWORK, "sh"]
     works = sys.platform == "linux" and subprocess.run([*launch, "true"], capture_output=True).returncode == 0
     needs(works, "unshare and ip, to make a private network")
 
-    def run(script, *arguments):
-        done = subprocess.run(
-            [*launch, sys.executable, script, *arguments], cwd=tmp_path, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stderr
+    def run(*arguments, **environment):
+        command = [*launch, sys.executable, *arguments]
+        done = subprocess.run(command, cwd=tmp_path, env=os.environ | environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
     return run

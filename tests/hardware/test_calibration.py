@@ -12,7 +12,8 @@ from scipy.linalg import block_diag
 from scipy.spatial.transform import Rotation
 
 from pushsense.envs import DeviceError, InputError, Robot
-from pushsense.envs.sim.camera import KINECT, SimFrame
+from pushsense.envs.robots.camera import KINECT
+from pushsense.envs.sim.camera import SimFrame
 from pushsense.envs.sim.render import props
 from pushsense.hardware import Cell, StoredFrame, calibrate, check_cell
 from pushsense.hardware.rig import Rig

@@ -13,12 +13,12 @@ from scipy.ndimage import center_of_mass
 from scipy.spatial.transform import Rotation
 
 from pushsense.envs import DeviceError
-from pushsense.envs.sim.camera import KINECT
+from pushsense.envs.cell.tables import CameraTable
+from pushsense.envs.robots.camera import KINECT
 from pushsense.hardware import Cell
 from pushsense.hardware.cameras.kinect import Kinect
 from pushsense.hardware.cameras.realsense import RealSense
 from pushsense.hardware.cameras.stream import StoredFrame, StreamCamera
-from pushsense.hardware.cell import CameraTable
 from pushsense.hardware.rig import Rig
 
 FRAMES = 45
@@ -52,7 +52,7 @@ def test_the_kinect_driver_reads_fakenect_and_notices_its_end(film, needs, pytho
     printed = python(
         "import numpy as np, pushsense.envs\n"
         "from pushsense.hardware.cameras import kinect, stream\n"
-        "from pushsense.hardware.cell import CameraTable\n"
+        "from pushsense.envs.cell.tables import CameraTable\n"
         "camera = stream.StreamCamera(kinect.Kinect(), CameraTable('kinect'), 2)\n"
         "frame = camera.capture()\n"
         "np.savez('frame', frame.rgb(), frame.depth())\n"

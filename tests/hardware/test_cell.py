@@ -13,7 +13,15 @@ from pushsense.hardware import Cell
     [
         ('url = "memq://"', "", "'url' is required"),
         ('model = "iiwa14"', "", "'model' is required"),
-        ("iiwa14", "iiwa7", "40 mm off"),
+        ("iiwa14", "ur5", "Valid: iiwa14, iiwa7, kr6"),
+        ('model = "iiwa14"', 'urdf = "arm.urdf"', "both 'urdf' and 'flange'"),
+        ('url = "memq://"', 'driver = "ros2"', "namespace must start with /twin"),
+        ("[table]", "[ros2]\nuse_sim_time = true\n[table]", "both the arm and the camera on ROS 2"),
+        ("[table]", "[ros2]\njoint_names = ['a', 'b']\n[table]", "7 different names"),
+        ("[table]", "[ros2]\ncolour = 'my camera'\n[table]", "colour"),
+        ("[camera]", "[camera]\nresolution = [64000, 480]", "120 to 4096"),
+        ("[workspace]", "[workspace]\nobstacles = [{x = [0, 1], y = [0, 1]}]", "lacks the key 'z'"),
+        ("[workspace]", "[workspace]\nobstacles = [{x = [0, 1], y = [0, 1], z = [0.8, 1]}]", "park.*obstacle"),
         ("memq://", "udpm://239.255.76.67:7667?ttl=0", "where a real arm listens"),
         ("memq://", "udpm://", "where a real arm listens"),
         ("memq://", "file:///log", "udpm://"),
@@ -26,7 +34,7 @@ from pushsense.hardware import Cell
         ("[camera]", "[camera]\ndistortion = [0.1]", "k1, k2, p1, p2, k3"),
         ("[table]", "[limits]\ntravel_speed = 2\n[table]", "0.02 to 0.25 m/s"),
         ("height = 0.0", "height = 0.25", "upright at park"),
-        ("[arm]", "format = 3\n[arm]", "Upgrade"),
+        ("[arm]", "format = 4\n[arm]", "Upgrade"),
     ],
 )
 def test_a_wrong_cell_file_is_refused(write_cell, old, new, cause):

@@ -1,4 +1,4 @@
-"""One suite for both worlds. The hardware env runs on the Drake twin."""
+"""One suite for both worlds. The hardware env runs on the Drake twin: in this process, and over DDS."""
 
 import pickle
 import warnings
@@ -66,8 +66,9 @@ def test_the_readmes_loop_names_the_object(make, model):
 
 
 def test_the_hardware_env_passes_the_gymnasium_checker(twin_cell):
-    with warnings.catch_warnings(action="error"):
-        check_env(gym.make(HARDWARE, cell=twin_cell, enable_motion=True, objects=["box-tea"]).unwrapped)
+    env = gym.make(HARDWARE, cell=twin_cell, enable_motion=True, objects=["box-tea"])
+    with env, warnings.catch_warnings(action="error"):
+        check_env(env.unwrapped)
 
 
 def test_making_the_env_opens_nothing_and_only_enabled_motion_sends_commands(twin_cell):

@@ -19,19 +19,20 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from pushsense.envs import DeviceError, PushLog, Robot, UnsafeMotionError
+from pushsense.envs.robots.camera import KINECT
 from pushsense.envs.robots.finger import Tool
 from pushsense.envs.robots.paths import JOINT_BRAKING
 from pushsense.envs.robots.paths import line as path_at_period
-from pushsense.envs.sim.camera import KINECT, SimFrame
+from pushsense.envs.sim.camera import SimFrame
 from pushsense.envs.sim.render import props
 from pushsense.envs.sim.render.view import View
 from pushsense.hardware import Cell, check_arm, collect
-from pushsense.hardware.iiwa_lcm.arm import IiwaArm
 from pushsense.hardware.iiwa_lcm.messages import decode_status, encode_command
-from pushsense.hardware.iiwa_lcm.servo import Servo
+from pushsense.hardware.iiwa_lcm.servo import IiwaServo
 from pushsense.hardware.person import ask_to_place
 from pushsense.hardware.rig import Rig
 from pushsense.hardware.safety.arm import SafeArm
+from pushsense.hardware.servo.arm import FeelingArm
 from pushsense.hardware.twin.lockstep import Lockstep
 
 IIWA = Robot.named("iiwa14")
@@ -113,8 +114,8 @@ UNHEARD = ("paused", "statuses lost", "repeating", "not commanding", "ignoring",
 
 
 def connect(driver, **limits):
-    clock = Lockstep(driver, driver, replace(CELL, limits=replace(CELL.limits, **limits)))
-    return IiwaArm(clock, clock), clock
+    clock = Lockstep(driver, partial(IiwaServo, driver, IIWA, replace(CELL.limits, **limits)))
+    return FeelingArm(clock, clock), clock
 
 
 def rig_on(driver, cell):
@@ -276,7 +277,7 @@ def test_the_cabinet_gets_one_step_at_a_time_however_late_either_side_runs(delay
         promptly(*message)
 
     driver.publish = publish
-    servo = Servo(driver, IIWA, replace(CELL.limits, status_timeout=0.1), lambda: clock["now"] / 1000)
+    servo = IiwaServo(driver, IIWA, replace(CELL.limits, status_timeout=0.1), lambda: clock["now"] / 1000)
     run(1400)
     step = 0.9 * IIWA.speed_limits * TICK
     servo.start(PARKED + np.outer(np.arange(1000), step))

@@ -11,7 +11,7 @@ from PIL import Image
 from pushsense.agents import AffordanceModel
 from pushsense.envs import InputError
 from pushsense.envs.affordance import Recordings, collect, fit_line, fit_rigid
-from pushsense.envs.sim.camera import KINECT
+from pushsense.envs.robots.camera import KINECT
 
 
 @pytest.fixture(scope="module")

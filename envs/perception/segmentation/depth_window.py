@@ -30,8 +30,8 @@ class DepthWindow(LevelledCloud):
     drops_slivers: ClassVar[bool] = True  # the robot must never push a strip of a wall
 
     def is_fixture(self, cluster: Array) -> bool:
-        """What runs out of the image or of the watched area, or up to the parked arm's height."""
-        return self.image.is_cut_off(cluster, self.table.plane)
+        """What runs out of the image or of the watched area, or up to the parked arm's height; or an obstacle."""
+        return self.image.is_cut_off(cluster, self.table.plane) or self.image.is_obstacle(cluster)
 
     def is_solid(self, rows: Array) -> bool:
         """Whether its highest point stands out of the table's noise."""

@@ -15,6 +15,7 @@ from .table import DEEPEST_TROUGH, find_table
 TALLEST = 0.35  # m: the parked arm is above this
 BORDER_PIXELS = 2  # what comes this near the image's border may go on beyond it
 BORDER_METRES = 0.003  # the same for the watched area's border
+AROUND_OBSTACLE = 0.01  # m, for the error of depth
 MEDIAN_WIDTH = 5  # pixels: the filter that smooths a noisy camera's depth
 
 FEWEST_TABLE_SAMPLES = 50
@@ -106,6 +107,17 @@ class DepthImage:
         limits = np.vstack([self._image_limits(), self._area_limits()]) @ base_from_levelled
         overshoots = (limits[:, :3] @ cluster.T).max(axis=1) + limits[:, 3]
         return bool((overshoots > 0).any())
+
+    def is_obstacle(self, cluster: Array) -> bool:
+        """Whether most of these points (n, 3), with z as their height, lie in boxes that the cell file lists."""
+        if not self.layout.obstacles:
+            return False
+        points = cluster + np.array([0, 0, self.layout.table_height])
+        is_listed = np.zeros(len(points), bool)
+        for ranges in self.layout.obstacle_ranges:
+            low, high = ranges.T
+            is_listed |= ((low - AROUND_OBSTACLE < points) & (points < high + AROUND_OBSTACLE)).all(axis=1)
+        return bool(is_listed.mean() > 0.5)
 
     def _table_candidates(self, points: Array) -> Array:
         """The points at the table's stated height if there are enough, or else all."""

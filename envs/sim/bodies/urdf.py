@@ -1,6 +1,6 @@
 """Loads the arm and bodies into Bullet. URDF is the only route that takes both a full inertia and many parts."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import combinations_with_replacement
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -72,27 +72,21 @@ def _inertial(mass: float, inertia: Array) -> str:
     return f'<inertial><mass value="{mass}"/><inertia {" ".join(entries)}/></inertial>'
 
 
-def _collision(place: Array | tuple[float, ...], geometry: str) -> str:
-    return '<collision><origin xyz="{} {} {}"/><geometry>{}</geometry></collision>'.format(*place, geometry)
+def _collision(place: Array | tuple[float, ...], geometry: str, rpy: Array | tuple[float, ...] = (0, 0, 0)) -> str:
+    origin = '<origin xyz="{} {} {}" rpy="{} {} {}"/>'.format(*place, *rpy)
+    return f"<collision>{origin}<geometry>{geometry}</geometry></collision>"
 
 
-@cache
-def bare_arm(robot: Robot) -> str:
-    """The arm's URDF, without its meshes."""
-    root = ElementTree.parse(robot.urdf).getroot()
-    for link in root.iter("link"):
-        for shape in link.findall("visual") + link.findall("collision"):
-            link.remove(shape)
-    return ElementTree.tostring(root, encoding="unicode")
-
-
-@cache
+@lru_cache(maxsize=32)
 def _arm_urdf(robot: Robot, tool: Tool) -> str:
     """The bare arm, with the finger's tip and shaft on its last link."""
-    root = ElementTree.XML(bare_arm(robot))
-    ball = _collision((0, 0, robot.flange + tool.length), f'<sphere radius="{tool.tip_radius}"/>')
+    root = ElementTree.XML(robot.description.bare_urdf())
+    flange = robot.description.flange_in_bare_urdf
+    root_place, (x, y, z) = flange[:3, 3], flange[:3, 2]
+    along_finger = (0, np.arctan2(np.hypot(x, y), z), np.arctan2(y, x) if x or y else 0)
+    ball = _collision(root_place + tool.length * flange[:3, 2], f'<sphere radius="{tool.tip_radius}"/>')
     capsule = f'<capsule radius="{tool.shaft_radius}" length="{tool.length}"/>'
-    shaft = _collision((0, 0, robot.flange + tool.length / 2), capsule)
+    shaft = _collision(root_place + tool.length / 2 * flange[:3, 2], capsule, along_finger)
     root.findall("link")[-1].extend([ElementTree.XML(ball), ElementTree.XML(shaft)])
     return ElementTree.tostring(root, encoding="unicode")
 

@@ -1,21 +1,20 @@
 """Everything that is drawn, as surfaces: the table, the arm, the finger and loaded meshes."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 
 import numpy as np
 import trimesh
-from PIL import ImageColor
 from scipy.ndimage import gaussian_filter
 
 from ...common.arrays import Array
 from ...robots.finger import Tool
 from ...robots.layout import Bounds
+from ...robots.link_shapes import link_shapes
 from ...robots.robot import Robot
 from .raster import Surface
 
-TABLE: Bounds = ((-0.25, 1.25), (-0.5, 0.9))  # m: its x and y in the base frame
 TABLE_THICKNESS = 0.04  # m
 CREASE = np.cos(np.radians(25))  # a sharper edge is shaded as an edge
 FINGER_COLOUR = (70, 72, 78)
@@ -35,7 +34,7 @@ class Prop:
     corners: Array  # (8, 4): of its bounding box, homogeneous
 
     @classmethod
-    def of(cls, mesh: trimesh.Trimesh, colour: tuple[int, int, int] | None = None) -> "Prop":
+    def of(cls, mesh: trimesh.Trimesh, colour: tuple[int, ...] | None = None) -> "Prop":
         """A mesh in its own colours or texture, or all in `colour`."""
         vertices, merged = np.unique(np.asarray(mesh.vertices), axis=0, return_inverse=True)
         faces = merged[mesh.faces].astype(np.int32)
@@ -53,7 +52,7 @@ def _packed(values: Array) -> Array:
     return np.array(values, np.float32, order="C")
 
 
-def _colouring(mesh: trimesh.Trimesh, colour: tuple[int, int, int] | None) -> tuple[Array, Array, Array]:
+def _colouring(mesh: trimesh.Trimesh, colour: tuple[int, ...] | None) -> tuple[Array, Array, Array]:
     """A tint for each face, a texture, and each vertex's place in it."""
     visual = mesh.visual
     if colour is None and isinstance(visual, trimesh.visual.TextureVisuals):
@@ -80,10 +79,10 @@ def _corner_normals(vertices: Array, faces: Array) -> Array:
 
 
 @cache
-def table() -> Prop:
-    """In the base frame, with its top at z = 0."""
-    (x_min, x_max), (y_min, y_max) = TABLE
-    slab = trimesh.creation.box(bounds=[(x_min, y_min, -TABLE_THICKNESS), (x_max, y_max, 0)])
+def table(edges: Bounds, height: float) -> Prop:
+    """In the base frame."""
+    (x_min, x_max), (y_min, y_max) = edges
+    slab = trimesh.creation.box(bounds=[(x_min, y_min, height - TABLE_THICKNESS), (x_max, y_max, height)])
     plain = Prop.of(slab, (1, 1, 1))
 
     grain = gaussian_filter(np.random.default_rng(0).standard_normal((WOOD_TEXELS, WOOD_TEXELS)), GRAIN_BLUR)
@@ -94,24 +93,22 @@ def table() -> Prop:
 
 
 def posed_arm(robot: Robot, tool: Tool, joints: Array) -> tuple[tuple[Prop, ...], Array]:
-    """The arm's links and its finger, with a base-from-prop transform (n, 4, 4) for each."""
-    links = robot.link_poses(joints)
-    return _arm(robot, tool), np.concatenate([links, links[-1:]])
+    """The arm's shapes and its finger, with a base-from-prop transform (n, 4, 4) for each."""
+    shown, links = _arm(robot, tool)
+    return shown, robot.link_poses(joints)[links]
 
 
-@cache
-def _arm(robot: Robot, tool: Tool) -> tuple[Prop, ...]:
-    links = []
-    for file, colour in zip(robot.meshes, robot.description.colours, strict=True):
-        red, green, blue = ImageColor.getrgb(colour)[:3]
-        links.append(Prop.of(trimesh.load_mesh(file, process=False), (red, green, blue)))
-    return (*links, _finger(robot.flange, tool))
+@lru_cache(maxsize=32)
+def _arm(robot: Robot, tool: Tool) -> tuple[tuple[Prop, ...], Array]:
+    """With the number of each one's link."""
+    shapes = link_shapes(robot.description, to_draw=True)
+    shown = (*(Prop.of(shape.mesh, shape.colour) for shape in shapes), _finger(robot, tool))
+    return shown, np.array([*(shape.number for shape in shapes), len(robot.joint_names)])
 
 
-def _finger(flange: float, tool: Tool) -> Prop:
+def _finger(robot: Robot, tool: Tool) -> Prop:
     """In the frame of the last link."""
-    root = (0, 0, flange)
-    tip = (0, 0, flange + tool.length)
+    root, tip = robot.tip_in_last_link(0), robot.tip_in_last_link(tool.length)
     shaft = trimesh.creation.cylinder(tool.shaft_radius, segment=[root, tip], sections=12)
     ball = trimesh.creation.icosphere(2, tool.tip_radius).apply_translation(tip)
     return Prop.of(shaft + ball, FINGER_COLOUR)

@@ -8,11 +8,13 @@ import numpy as np
 
 from ...common.arrays import Array
 from ...robots.camera import WHOLE, Pinhole, Window
+from ...robots.layout import Layout
 from . import props
 from .props import Prop
 from .raster import Rectangle, blend, draw, screen_bounds
 
 TO_LAMP = np.array([0.25, -0.45, 0.857])  # a unit vector in the base frame
+USUAL_LAYOUT = Layout()
 BACKGROUND = (232, 235, 240)  # RGB
 
 PosedProps = tuple[Sequence[Prop], Array]
@@ -26,11 +28,15 @@ class _Placed(NamedTuple):
 
 
 class View:
-    def __init__(self, camera: Pinhole) -> None:
-        self.camera = camera
+    def __init__(self, camera: Pinhole, layout: Layout = USUAL_LAYOUT) -> None:
+        self.camera, self._layout = camera, layout
         self._intrinsics = (camera.fx, camera.fy, camera.cx, camera.cy)
         self._camera_from_base = np.linalg.inv(camera.pose)
-        self._table: PosedProps = ([props.table()], np.eye(4)[None])
+        self._table: PosedProps = ([props.table(layout.table, layout.table_height)], np.eye(4)[None])
+
+    def through(self, camera: Pinhole) -> "View":
+        """The same table, as another camera sees it."""
+        return self if camera is self.camera else View(camera, self._layout)
 
     def rgb(self, scene: PosedProps, window: Window = WHOLE) -> Array:
         """The colour image (rows, columns, 3) of a window, as bytes."""

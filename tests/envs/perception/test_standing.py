@@ -13,9 +13,9 @@ from scipy.spatial.transform import Rotation
 
 from pushsense.envs.perception import find_objects, read_cloud, read_depth, segment
 from pushsense.envs.perception.sighting import sight_object
-from pushsense.envs.robots.camera import Pinhole
+from pushsense.envs.robots.camera import KINECT, Pinhole
 from pushsense.envs.robots.layout import Layout
-from pushsense.envs.sim.camera import KINECT, SimFrame
+from pushsense.envs.sim.camera import SimFrame
 from pushsense.envs.sim.render.props import Prop
 from pushsense.envs.sim.render.view import View
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from pushsense.envs import InputError, Robot
+from pushsense.envs.robots.camera import KINECT
 from pushsense.envs.sim.bullet import Bullet, pybullet
-from pushsense.envs.sim.camera import KINECT
 
 
 @pytest.fixture(scope="module")

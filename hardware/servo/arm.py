@@ -7,9 +7,9 @@ import numpy as np
 from ...envs.common.arrays import Array
 from ...envs.common.errors import DeviceError
 from ...envs.robots.devices import Clock
-from .servo import Report
+from .report import Report
 
-READY_TIMEOUT = 3.0  # s: the driver takes one to match its clocks
+READY_TIMEOUT = 5.0  # s: drake-iiwa-driver takes one to match its clocks, and ROS nodes some to find each other
 POLL = 0.01  # s
 SETTLING = 0.05  # s by which the arm trails its commands
 
@@ -22,7 +22,7 @@ class ServoHost(Protocol):
         """Returns once the servo has braked and fallen silent."""
 
 
-class IiwaArm:
+class ServoArm:
     """Making one sends nothing. Like any driver, it takes paths that `SafeArm` has checked."""
 
     def __init__(self, host: ServoHost, clock: Clock) -> None:
@@ -33,10 +33,6 @@ class IiwaArm:
 
     def set_point(self) -> Array:
         return np.array(self._ready().set_point)
-
-    def external_torques(self) -> Array:
-        """Those that came with the last `joints`, averaged over 20 ms."""
-        return self._last_report.external_torques
 
     def start(self, path: Array) -> None:
         self._ask("start", np.vstack([self.set_point(), path]))
@@ -67,3 +63,14 @@ class IiwaArm:
         if report.fault:
             raise DeviceError(f"The arm was stopped: {report.fault}.")
         return report
+
+
+class FeelingArm(ServoArm):
+    """One with torque sensors, or with a sensor at the wrist. In that case it is also the `WristSensor`."""
+
+    def external_torques(self) -> Array:
+        """Those that came with the last `joints`, averaged over 20 ms."""
+        return self._last_report.external_torques
+
+    def force(self) -> Array:
+        return np.array(self._last_report.force)

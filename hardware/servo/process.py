@@ -5,26 +5,24 @@ import os
 import signal
 import subprocess
 import sys
-import time
 import weakref
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import Any
 
+from ...envs.cell.cell import Cell
 from ...envs.common.errors import DeviceError
-from ..cell import Cell
-from .link import LcmLink
-from .messages import COMMAND, STATUS
-from .servo import Report, Servo
+from .report import Report, Servo
 
 START_TIMEOUT, ANSWER_TIMEOUT, BRAKING_TIMEOUT = 60.0, 2.0, 3.0  # s
-LISTEN = 0.001  # s for a status, between looks at the pipe: LCM's shortest wait
+LISTEN = 0.001  # s for a status, between looks at the pipe
 PRIORITY = 10  # real-time, and below the 90 of `kuka_driver --realtime`
 
 
 class ServoProcess:
-    def __init__(self, cell: Cell) -> None:
+    def __init__(self, open_servo: Callable[[Cell], Servo], cell: Cell) -> None:
         self._pipe, theirs = Pipe()
         # Not multiprocessing, which would run the user's script again. A new session keeps Ctrl-C from it.
         launch = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({theirs.fileno()})"]
@@ -32,7 +30,7 @@ class ServoProcess:
         process = subprocess.Popen(launch, pass_fds=[theirs.fileno()], start_new_session=True, env=alone)
         theirs.close()
         self.close = weakref.finalize(self, _end, self._pipe, process)
-        self._exchange(cell, START_TIMEOUT)
+        self._exchange((open_servo, cell), START_TIMEOUT)
 
     def ask(self, method: str, *arguments: Any) -> Report:
         return self._exchange((method, arguments), ANSWER_TIMEOUT)
@@ -48,7 +46,7 @@ class ServoProcess:
         except BaseException as error:
             self.close()  # an exchange that is cut short leaves the pipe out of step
             if isinstance(error, OSError | EOFError):
-                raise DeviceError("The arm's process has ended. The driver holds its last command.") from error
+                raise DeviceError("The arm's process has ended. The arm stops by itself.") from error
             raise
         return answer
 
@@ -70,8 +68,8 @@ def serve(descriptor: int) -> None:
     for number in ending_signals:
         signal.signal(number, lambda *_: ended.append(True))
     try:
-        cell = pipe.recv()
-        servo = Servo(LcmLink(cell.arm.url, STATUS, COMMAND), cell.robot, cell.limits, time.monotonic)
+        open_servo, cell = pipe.recv()
+        servo = open_servo(cell)
     except DeviceError as error:
         pipe.send(str(error))
         return
@@ -89,8 +87,9 @@ def serve(descriptor: int) -> None:
     except (EOFError, OSError):
         pass
     finally:
-        for number in ending_signals:  # one would interrupt LCM's wait, and cut the ramp
+        for number in ending_signals:  # one would interrupt the wait, and cut the ramp
             signal.signal(number, signal.SIG_IGN)
         servo.halt("closed")
         while servo.moving:
             servo.cycle(LISTEN)
+        servo.close()
