@@ -9,6 +9,7 @@ nav:
       - inside.md
       - senses.md
       - objects.md
+      - arms.md
       - agents.md
       - benchmarks.md
       - real-world.md
@@ -18,6 +19,7 @@ nav:
       - environments.md
       - model.md
       - hardware.md
+      - ros2.md
       - formats.md
       - commands.md
       - Python API:

@@ -77,7 +77,7 @@ def _corners(bounds: Bounds, height: float) -> Array:
     """(n, 3), all the way round."""
     (x_min, x_max), (y_min, y_max) = bounds
     corners = np.array([(x_min, y_min), (x_max, y_min), (x_max, y_max), (x_min, y_max), (x_min, y_min)])
-    return np.insert(np.vstack(np.linspace(corners[:-1], corners[1:], 20, axis=1)), 2, height, axis=1)
+    return np.insert(np.linspace(corners[:-1], corners[1:], 20, axis=1).reshape(-1, 2), 2, height, axis=1)
 
 
 def _outlines(cell: Cell) -> dict[str, Array]:
@@ -93,7 +93,7 @@ def _draw_plan(axes: Any, cell: Cell) -> None:
     for number, ((x_min, x_max), (y_min, y_max), _) in enumerate(cell.layout.obstacles):
         label = None if number else "Obstacle"
         axes.add_patch(Rectangle((x_min, y_min), x_max - x_min, y_max - y_min, color=OBSTACLE, alpha=0.6, label=label))
-    marks = {"Base": ((0, 0), "o"), "Home": (cell.layout.home, "x"), "Camera": (cell.pinhole.pose[:2, 3], "^")}
+    marks: dict[str, Any] = {"Base": ((0, 0), "o"), "Home": (cell.layout.home, "x"), "Camera": (cell.pinhole.pose[:2, 3], "^")}
     for name, (place, marker) in marks.items():
         axes.plot(*place, marker, color="black", markersize=9, label=name)
     axes.set(title="From above", xlabel="x (m)", ylabel="y (m)", aspect="equal")

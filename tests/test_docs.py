@@ -19,6 +19,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BRIEF_STUDY = "--shuffles 1 --sequences 2 --resamples 0 --workers 1"
 BRIEF = {
     "collect real.csv": "",
+    "collect simulated.csv --like": "--repeats 1 --workers 1",
     "collect": "--repeats 2 --workers 1",
     "benchmark": f"{BRIEF_STUDY} --no-categories",
     "categorize": f"{BRIEF_STUDY} --model paper -k 3",
@@ -31,7 +32,6 @@ BRIEF = {
 def readers_files(env, tmp_path):
     """What the pages take their reader to have."""
     shutil.copy(ROOT / "examples/own_policy.py", tmp_path)
-    shutil.copy(ROOT / "examples/twin.toml", tmp_path / "cell.toml")
     trimesh.creation.cylinder(0.035, 0.1).export(tmp_path / "tin.stl")
     env.reset(seed=0, options={"object": "box-brown", "pose": (0.6, 0, 0)})
     depth = np.rint(1000 * env.unwrapped.world.camera.capture().depth()).astype(np.uint16)

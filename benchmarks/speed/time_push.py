@@ -8,15 +8,15 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import panda_gym  # noqa: F401
+import pybullet_data
 import trimesh
 from timing import seconds, show
 
-from pushsense.envs import Robot
 from pushsense.envs.catalogue import read_catalogue
 from pushsense.envs.robots.camera import KINECT
 from pushsense.envs.sim.bullet import Bullet, pybullet
 
-IIWA = Robot.named("iiwa14").urdf
+IIWA = Path(pybullet_data.getDataPath(), "kuka_iiwa/model.urdf")
 
 if not pybullet.isNumpyEnabled():
     raise SystemExit(

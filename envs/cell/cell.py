@@ -26,6 +26,7 @@ from .tables import (
     TableTable,
     ToolTable,
     TwinTable,
+    TwinTruth,
     WorkspaceTable,
 )
 
@@ -47,6 +48,7 @@ class Cell:
     limits: Limits
     ros2: Ros2Table
     twin: TwinTable
+    twin_truth: TwinTruth
 
     @classmethod
     def read(cls, path: str | Path) -> "Cell":
@@ -113,15 +115,20 @@ class Cell:
         return replace(camera, pose=Pinhole.looking(self.camera.position, middle).pose)
 
     @property
-    def twin_as_built(self) -> TwinTable:
-        """`twin`, with what it leaves out taken from the other tables."""
-        twin = self.twin
-        return replace(
-            twin,
-            camera=twin.camera or self.camera.simulated_kind,
-            camera_pose=twin.camera_pose or self.pinhole.pose.tolist(),
-            table_height=self.table.height if twin.table_height is None else twin.table_height,
-        )
+    def camera_kind(self) -> str:
+        """How its depth is simulated."""
+        return self.twin.camera or self.camera.kind or ("stereo" if self.camera.driver == "realsense" else "kinect")
+
+    @property
+    def twin_camera(self) -> Pinhole:
+        """Before `[twin]` moves it."""
+        truth = self.twin_truth.camera
+        return self.pinhole if truth is None else replace(self.pinhole, pose=np.array(truth, dtype=float))
+
+    @property
+    def twin_layout(self) -> Layout:
+        truth = self.twin_truth.table
+        return self.layout if truth is None else replace(self.layout, table_height=truth)
 
     @property
     def parked(self) -> Any:
@@ -164,12 +171,12 @@ class Cell:
 
     def _migrated(self, version: int) -> "Cell":
         """Before format 3, a twin's table was at height 0. In format 2, its calibrated camera was the simulator's."""
-        twin = self.twin
-        if version < 3 and twin.table_height is None:
-            twin = replace(twin, table_height=0.0)
-        if version == 2 and self.is_twin and twin.camera_pose is None:
-            twin = replace(twin, camera_pose=KINECT.pose.tolist())
-        return replace(self, twin=twin)
+        truth = self.twin_truth
+        if version < 3:
+            truth = replace(truth, table=0.0)
+        if version == 2 and self.is_twin:
+            truth = replace(truth, camera=KINECT.pose.tolist())
+        return replace(self, twin_truth=truth)
 
     def _completed(self, path: Path) -> "Cell":
         """With the defaults that depend on other keys, and with files found from the cell file's folder."""

@@ -110,10 +110,6 @@ class CameraTable:
             raise InputError(f"resolution must be whole numbers, not {list(self.resolution)}.")
 
     @property
-    def simulated_kind(self) -> str:
-        return self.kind or ("stereo" if self.driver == "realsense" else "kinect")
-
-    @property
     def nominal_lens(self) -> tuple[float, ...]:
         """fx, fy, cx and cy for the field of view, which is a Kinect's by default."""
         width, height = self.resolution
@@ -225,6 +221,11 @@ class TwinTable:
     camera_shift: Triple = (0.0, 0.0, 0.0)  # m
     camera_turn: Triple = (0.0, 0.0, 0.0)  # a rotation vector in degrees, along the base's axes
     camera: Annotated[str, one_of("camera", CAMERA_KINDS)] | None = None
-    # `calibrate` keeps these as they were, so that the twin does not follow what was measured on it.
-    camera_pose: Pose | None = None  # before the shift and the turn
-    table_height: Height | None = None
+
+
+@validated
+class TwinTruth:
+    """What a twin was built with. `calibrate` keeps it, so that the twin does not follow what was measured on it."""
+
+    camera: Pose | None = None  # before the shift and the turn
+    table: Height | None = None

@@ -62,7 +62,7 @@ def _locate(name: str, file: Path) -> Path:
     if name.startswith(PACKAGE):
         inside = name.removeprefix(PACKAGE)
         sourced = [Path(prefix, "share") for prefix in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)]
-        places = [Path(folder, inside) for folder in (*file.parents, *sourced, *sys.path)]
+        places = [folder / inside for folder in (*file.parents, *sourced, *map(Path, sys.path))]
         places += [folder / inside.partition("/")[2] for folder in file.parents]  # the package's folder was renamed
     for place in places:
         if place.is_file():

@@ -41,7 +41,7 @@ class Station:
         if robot is not None:
             raise InputError("The cell file names the arm, so leave out robot.")
         lab = Cell.read(cell)
-        kind = kind or lab.twin.camera or lab.camera.simulated_kind
+        kind = kind or lab.camera_kind
         torque_limits = np.array(lab.limits.external_torque)
         return cls(
             lab.robot, lab.tool.as_measured, lab.push_settings(push), lab.layout, lab.pinhole, kind, torque_limits

@@ -188,9 +188,8 @@ def _save(result: Calibration, empty_table: Frame, cell: Cell, path: Path) -> No
     document["camera"]["pose"] = tomlkit.item(result.camera.pose.round(6).tolist()).multiline(True)
     document["table"]["height"] = measured.table.height
     if cell.is_twin:
-        built, twin = cell.twin_as_built, document.setdefault("twin", tomlkit.table())
-        twin["table_height"] = built.table_height
-        twin["camera_pose"] = tomlkit.item(np.round(built.camera_pose, 12).tolist()).multiline(True)
+        pose = tomlkit.item(cell.twin_camera.pose.round(12).tolist()).multiline(True)
+        document["twin_truth"] = {"table": cell.twin_layout.table_height, "camera": pose}
     with replacing(path) as draft:
         draft.write_text(tomlkit.dumps(document), encoding="utf-8")
         shutil.copymode(path, draft)

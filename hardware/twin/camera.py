@@ -32,16 +32,16 @@ class Renderer:
     """Frames as the cell's lens would give them, with its distortion."""
 
     def __init__(self, cell: Cell, catalogue: Mapping[str, ObjectSpec]) -> None:
-        self._cell, self._catalogue, self._twin = cell, catalogue, cell.twin_as_built
-        self.lens = replace(cell.pinhole, pose=np.array(self._twin.camera_pose))
-        self._view = View(self.lens, replace(cell.layout, table_height=self._twin.table_height or 0.0))
+        self._cell, self._catalogue = cell, catalogue
+        self.lens = cell.twin_camera
+        self._view = View(self.lens, cell.twin_layout)
         self._rng = np.random.default_rng(0)
 
     def frame(self, state: dict[str, Any], time: float) -> Frame:
         if not np.array_equal(state["camera"], self._view.camera.pose):
             self._view = self._view.through(replace(self.lens, pose=np.array(state["camera"])))
         seed = int(self._rng.integers(2**62))
-        frame = SimFrame(time, self._view, self._scene(state), seed, 1.0, str(self._twin.camera))
+        frame = SimFrame(time, self._view, self._scene(state), seed, 1.0, self._cell.camera_kind)
         return distorted(frame, self.lens, self._cell.camera.distortion) if self._cell.camera.distortion else frame
 
     def _scene(self, state: dict[str, Any]) -> PosedProps:

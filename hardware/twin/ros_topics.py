@@ -28,7 +28,7 @@ class ArmTopics:
         self.trajectories: list[Any] = []
         node.subscribe(topics.trajectory, "trajectory_msgs/JointTrajectory", self.trajectories.append, depth=10)
         self._states = node.publisher(topics.joint_states, "sensor_msgs/JointState")
-        self._wrenches = topics.wrench and node.publisher(topics.wrench, "geometry_msgs/WrenchStamped")
+        self._wrenches: Any = topics.wrench and node.publisher(topics.wrench, "geometry_msgs/WrenchStamped")
 
     def publish_joints(self, time: float, names: Sequence[str], joints: Array) -> None:
         self._states.publish(_stamped("sensor_msgs/JointState", time, name=list(names), position=joints.tolist()))

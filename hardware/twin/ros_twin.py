@@ -1,6 +1,7 @@
 """The twin as a ROS 2 node. It keeps its own time, which is never faster than real time."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Mapping
@@ -24,6 +25,7 @@ from .ros_topics import ArmTopics, CameraTopics, TextLink
 from .simulation import DrakeLink, Twin
 
 STATUS_TICKS, IMAGE_TICKS = 2, 12  # 100 and 17 a second
+ROOMY_TRANSPORTS = "DEFAULT?sockets_size=16MB"  # Fast DDS's usual buffers lose images of over half a megabyte
 
 
 class RosTwin:
@@ -40,6 +42,7 @@ class RosTwin:
             Channels("wrist", robot, tool), DrakeLoads(self._torques), np.random.default_rng(0)
         )
 
+        os.environ.setdefault("FASTDDS_BUILTIN_TRANSPORTS", ROOMY_TRANSPORTS)
         node = Node("twin", cell.ros2.namespace)
         time.sleep(DISCOVERY)
         if node.node.count_publishers(topic := node.full_name(cell.ros2.joint_states)):

@@ -3,7 +3,6 @@
 import json
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,6 @@ from ...envs.cell.tables import IN_PROCESS
 from ...envs.common.arrays import Array
 from ...envs.common.errors import DeviceError
 from ...envs.mechanics.pushing import GRAVITY
-from ...envs.robots.camera import Pinhole
 from ...envs.robots.finger import Tool
 from ...envs.robots.robot import PERIOD
 from ...envs.sim.bodies.body import load_body
@@ -72,7 +70,7 @@ class Twin:
     """
 
     def __init__(self, cell: Cell, catalogue: Mapping[str, ObjectSpec]) -> None:
-        url, twin = cell.arm.url or IN_PROCESS, cell.twin_as_built
+        url = cell.arm.url or IN_PROCESS
         self.lcm, self.ticks = DrakeLcm(url), 0
         self._link = DrakeLink(self.lcm, PLACE, STATUS)
         if url != IN_PROCESS and self._link.receive(0.5):
@@ -80,8 +78,8 @@ class Twin:
         robot = cell.robot
         self._period = robot.period
         self._tool = Tool(cell.tool.length + cell.twin.flange_extension, cell.tool.tip_radius)
-        self._layout = replace(cell.layout, table_height=twin.table_height or 0.0)
-        self._unmoved_camera = Pinhole(np.array(twin.camera_pose))
+        self._layout = cell.twin_layout
+        self._unmoved_camera = cell.twin_camera
         self.move_camera(cell.twin.camera_shift, cell.twin.camera_turn)
         self._shapes = {name: load_body(spec) for name, spec in catalogue.items()}
         builder, controlled = DiagramBuilder(), MultibodyPlant(self._period)

@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation
 
 from pushsense.envs import DeviceError, InputError, Robot
 from pushsense.envs.robots.camera import KINECT
+from pushsense.envs.robots.layout import USUAL_TABLE
 from pushsense.envs.sim.camera import SimFrame
 from pushsense.envs.sim.render import props
 from pushsense.hardware import Cell, StoredFrame, calibrate, check_cell
@@ -117,9 +118,9 @@ def test_a_cell_without_a_pose_or_its_picture_asks_for_calibration(write_cell):
 
 @pytest.fixture
 def plain_table(monkeypatch):
-    table = props.table()
+    table = props.table(USUAL_TABLE, 0.0)
     surface = table.surface._replace(texture=np.full_like(table.surface.texture, 210))
-    monkeypatch.setattr(props, "table", lambda: replace(table, surface=surface))
+    monkeypatch.setattr(props, "table", lambda *_, **__: replace(table, surface=surface))
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from ...robots.robot import Robot
 from .raster import Surface
 
 TABLE_THICKNESS = 0.04  # m
+TILE = 0.15  # m
 CREASE = np.cos(np.radians(25))  # a sharper edge is shaded as an edge
 FINGER_COLOUR = (70, 72, 78)
 
@@ -79,11 +80,11 @@ def _corner_normals(vertices: Array, faces: Array) -> Array:
 
 
 @cache
-def table(edges: Bounds, height: float) -> Prop:
-    """In the base frame."""
+def table(edges: Bounds, height: float, tiled: bool = False) -> Prop:
+    """In the base frame. A triangle that reaches behind the camera is not drawn, so one above it needs it `tiled`."""
     (x_min, x_max), (y_min, y_max) = edges
     slab = trimesh.creation.box(bounds=[(x_min, y_min, height - TABLE_THICKNESS), (x_max, y_max, height)])
-    plain = Prop.of(slab, (1, 1, 1))
+    plain = Prop.of(slab.subdivide_to_size(TILE) if tiled else slab, (1, 1, 1))
 
     grain = gaussian_filter(np.random.default_rng(0).standard_normal((WOOD_TEXELS, WOOD_TEXELS)), GRAIN_BLUR)
     wood = np.array(WOOD_COLOUR) * (1 + GRAIN_CONTRAST * grain / grain.std())[..., None]

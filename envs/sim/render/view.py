@@ -11,7 +11,7 @@ from ...robots.camera import WHOLE, Pinhole, Window
 from ...robots.layout import Layout
 from . import props
 from .props import Prop
-from .raster import Rectangle, blend, draw, screen_bounds
+from .raster import NEAR, Rectangle, blend, draw, screen_bounds
 
 TO_LAMP = np.array([0.25, -0.45, 0.857])  # a unit vector in the base frame
 USUAL_LAYOUT = Layout()
@@ -32,7 +32,10 @@ class View:
         self.camera, self._layout = camera, layout
         self._intrinsics = (camera.fx, camera.fy, camera.cx, camera.cy)
         self._camera_from_base = np.linalg.inv(camera.pose)
-        self._table: PosedProps = ([props.table(layout.table, layout.table_height)], np.eye(4)[None])
+        table = props.table(layout.table, layout.table_height)
+        if camera.seen(table.corners[:, :3])[:, 2].min() < NEAR:
+            table = props.table(layout.table, layout.table_height, tiled=True)
+        self._table: PosedProps = ([table], np.eye(4)[None])
 
     def through(self, camera: Pinhole) -> "View":
         """The same table, as another camera sees it."""

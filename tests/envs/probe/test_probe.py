@@ -98,7 +98,7 @@ def test_a_heavy_object_is_eased_into_its_push_and_a_heavier_one_is_left(tmp_pat
     env.reset(seed=0, options={"pose": (0.6, 0, 0)})
     observation, *_ = env.step(push(0, speed=0.1))
     assert 0 < observation["force_phases"][3] < 2
-    lever = Robot.named().flange + 0.22
+    lever = Robot.named().tip_in_last_link(0.22)[2]
     force = env.last_push.force
     assert lever * np.convolve(force.trace[force.times > 0, 0], np.ones(4) / 4).max() < 6
 

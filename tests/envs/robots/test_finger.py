@@ -1,6 +1,7 @@
 from unittest.mock import Mock
 
 import numpy as np
+import pybullet_data
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -21,7 +22,7 @@ START = np.array([0.6, 0.0, 0.1])
 @pytest.fixture(scope="module")
 def stock_arm():
     bullet = Bullet()
-    return bullet, bullet.loadURDF(str(IIWA.urdf))
+    return bullet, bullet.loadURDF(f"{pybullet_data.getDataPath()}/kuka_iiwa/model.urdf")
 
 
 @given(TIPS)

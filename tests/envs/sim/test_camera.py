@@ -2,12 +2,13 @@ from dataclasses import replace
 
 import gymnasium as gym
 import numpy as np
+import pybullet_data
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from pushsense.envs import InputError, Robot
+from pushsense.envs import InputError
 from pushsense.envs.robots.camera import KINECT
 from pushsense.envs.sim.bullet import Bullet, pybullet
 
@@ -23,7 +24,7 @@ def pybullets_depth(spec, pose, joints):
     slab = bullet.createVisualShape(pybullet.GEOM_BOX, halfExtents=(0.75, 0.7, 0.02))
     bullet.createMultiBody(baseVisualShapeIndex=slab, basePosition=(0.5, 0.2, -0.02))
     bullet.createMultiBody(0, -1, bullet.createVisualShape(pybullet.GEOM_MESH, fileName=spec.mesh), pose)
-    arm = bullet.loadURDF(str(Robot.named().urdf))
+    arm = bullet.loadURDF(f"{pybullet_data.getDataPath()}/kuka_iiwa/model.urdf")
     for joint, angle in enumerate(joints):
         bullet.resetJointState(arm, joint, angle)
     eye = KINECT.pose[:3, 3]

@@ -115,16 +115,20 @@ def test_pushing_the_right_side_turns_a_box_anticlockwise(env):
 
 
 @pytest.mark.parametrize(("action", "speed"), [(1, 0.08), (6, 0.2)])
-def test_the_tip_holds_its_line_and_speed_against_the_heaviest_object(env, monkeypatch, action, speed):
+@pytest.mark.parametrize("robot", ["iiwa14", "iiwa7", "kr6"])
+def test_the_tip_holds_its_line_and_speed_against_the_heaviest_object(robot, monkeypatch, action, speed):
+    env = gym.make("pushsense/Push-v0", robot=robot)
     env.reset(seed=0, options={"object": "box-ariel"})
     world, tips, times = env.unwrapped.world, [], []
     bullet, advance = world.tabletop.bullet, world.tabletop.advance
 
+    tip = (world.robot.description.flange_in_bare_urdf @ (0, 0, 0.22, 1))[:3]
+
     def step_and_look(ticks):
         advance(ticks)
         times.append(ticks * TICK)
-        place, turn = bullet.getLinkState(world.arm.id, 6, computeForwardKinematics=True)[4:]
-        tips.append(bullet.multiplyTransforms.func(place, turn, (0, 0, 0.045 + 0.22), (0, 0, 0, 1))[0])
+        place, turn = bullet.getLinkState(world.arm.id, world.arm.finger_link, computeForwardKinematics=True)[4:]
+        tips.append(bullet.multiplyTransforms.func(place, turn, tip, (0, 0, 0, 1))[0])
 
     monkeypatch.setattr(world.tabletop, "advance", step_and_look)
     env.step(action)
