@@ -22,10 +22,13 @@ from .models.paper import PaperModel
 from .models.pushes import Pushes
 from .play import Step, play_episode
 from .policies.agent import Agent, Random
+from .policies.baselines import FixedSequence, Oracle
+from .policies.learned import Learned
 from .policies.min_ent import Lookahead, MinEnt
 from .study.benchmark import Study, benchmark
 from .study.categories import Categories, categorize
 from .study.protocol import Protocol
+from .suite.running import Suite, run_suite
 from .wrapper import BeliefWrapper
 
 if TYPE_CHECKING:
@@ -42,13 +45,16 @@ __all__ = [
     "Categories",
     "EffectModel",
     "Estimate",
+    "FixedSequence",
     "Hypotheses",
     "Ingredients",
     "LatentModel",
+    "Learned",
     "Lookahead",
     "MechanicsModel",
     "MinEnt",
     "Model",
+    "Oracle",
     "PaperModel",
     "Prediction",
     "PropertyBelief",
@@ -58,10 +64,12 @@ __all__ = [
     "SimulationFit",
     "Step",
     "Study",
+    "Suite",
     "benchmark",
     "categorize",
     "explore_actively",
     "play_episode",
+    "run_suite",
 ]
 
 

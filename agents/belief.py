@@ -66,6 +66,19 @@ class Beliefs:
         self.effects = np.empty((self.episodes, 0, len(self.model.effect_names)))
         self.measured = np.empty((self.episodes, 0), bool)
 
+    def forget(self, mask: Array) -> None:
+        """Returns some episodes (episodes,) to the prior, while the others go on."""
+        self.log_weights[mask] = self._log_prior
+        self.posterior[mask] = self.hypotheses.by_class(softmax(self._log_prior))
+        self.sides[mask], self.context[mask], self.measured[mask] = 0, np.nan, False
+        self._counted_looks[mask] = np.nan
+        if self.model.sees:
+            self._look_evidence[mask] = 0
+        # What no episode remembers any more is dropped, so that memory stays bounded.
+        self._counted_looks = self._counted_looks[:, ~np.isnan(self._counted_looks).all(axis=(0, 2))]
+        kept = slice(np.append(self.measured.any(axis=0), True).argmax(), None)
+        self.actions, self.effects, self.measured = self.actions[:, kept], self.effects[:, kept], self.measured[:, kept]
+
     @property
     def weights(self) -> Array:
         """(episodes, hypotheses): their probabilities. `weights @ hypotheses.hidden[name]` is a posterior mean."""
@@ -173,6 +186,11 @@ class Belief(Beliefs):
     def probabilities(self) -> dict[str, float]:
         """The probability of each class. With `unknown` they sum to 1."""
         return dict(zip(self.model.classes, self.posterior[0].tolist(), strict=False))
+
+    @property
+    def summary(self) -> Array:
+        """What `BeliefWrapper` observes: the one row of `posterior`."""
+        return self.posterior[0]
 
     @property
     def unknown(self) -> float:

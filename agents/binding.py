@@ -1,5 +1,6 @@
 """Matches a model's action and effect columns to an env's, by name."""
 
+from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
@@ -8,8 +9,12 @@ import numpy as np
 from ..envs import InputError, PushRecord
 from ..envs.common.arrays import Array
 from ..envs.task.record import sensed
-from .belief import Belief, Prior
+from ..envs.task.senses import LOOK_NAMES
+from .belief import Belief, Beliefs, Prior
+from .mechanics.binding import ProbeBinding, has_free_pushes
+from .mechanics.model import MechanicsModel
 from .models.model import Model, require_same_push
+from .models.pushes import Pushes
 
 # A continuous action space is searched on a grid. The sizes are chosen by hand.
 GRID_FIRST_COLUMN = 17  # in a push, the position across the object
@@ -18,6 +23,15 @@ RANGE_TOLERANCE = 1e-6  # of the trained range: allows for the rounding of actio
 # On a continuous env, actions this near to a failed one count as failed too. It is a share of the trained range, and
 # just over two steps of the grid of positions.
 FAILURE_RADIUS = 0.13
+
+
+def bind(model: Model, env: gym.Env, target: str | None = None, precision: float | None = None) -> Any:
+    """A `ProbeBinding` for a `MechanicsModel` with free pushes, and else a `Binding`."""
+    if isinstance(model, MechanicsModel) and has_free_pushes(env):
+        return ProbeBinding(model, env, target, precision)
+    if target is not None or precision is not None:
+        raise InputError("target and precision are for a MechanicsModel on an env with free pushes.")
+    return Binding(model, env)
 
 
 class Binding:
@@ -77,6 +91,31 @@ class Binding:
         else:
             values = [np.asarray(observation.get(name, np.nan)).item() for name in self.model.context_names]
             belief.context = np.array([values], float)
+
+    def read_many(self, observations: dict[str, Any]) -> Pushes:
+        """As `read`, for the observations of a vector env."""
+        effects = np.where(observations["measured"][:, None], observations["effect"][:, self._effect_columns], np.nan)
+        pushes = Pushes.of(observations["action"][:, self._action_columns], effects, observations["ending"])
+        looks = _sensed_rows(observations, "look_before", pushes.looks)
+        return replace(pushes, looks=looks, forces=_sensed_rows(observations, "force", pushes.forces))
+
+    def look_at_many(self, beliefs: Beliefs, observations: dict[str, Any], mask: Array) -> None:
+        """As `look_ahead`, for some episodes (episodes,) of a vector env."""
+        context = beliefs.context
+        if self.model.sees:
+            nothing = np.full((len(mask), len(LOOK_NAMES)), np.nan)
+            beliefs.see(np.where(mask[:, None], _sensed_rows(observations, "look", nothing), nothing))
+        elif self.model.context_names:
+            keys = [observations.get(name, np.full(len(mask), np.nan)) for name in self.model.context_names]
+            beliefs.context = np.column_stack(keys).astype(float)
+        beliefs.context = np.where(mask[:, None], beliefs.context, context)
+
+
+def _sensed_rows(observations: dict[str, Any], key: str, nothing: Array) -> Array:
+    """A sense's values, with NaN for rows of zeros."""
+    if key not in observations:
+        return nothing
+    return np.where(observations[key].any(axis=1, keepdims=True), observations[key], np.nan)
 
 
 def _grid(columns: int) -> Array:

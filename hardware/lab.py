@@ -43,13 +43,6 @@ class LabDriver:
         self.wrist_sensor: WristSensor | None = None
         self._opened = ExitStack()
 
-    @property
-    def force_sensors(self) -> tuple[str, ...]:
-        """The kinds that it has, with the usual one first."""
-        if self._cell.arm.driver == "lcm":
-            return ("joints",)
-        return ("wrist",) if self._cell.ros2.wrench else ()
-
     @cached_property
     def clock(self) -> Clock:
         if not self._cell.ros2.use_sim_time:

@@ -42,7 +42,7 @@ class Rig:
             raise InputError(f"enable_motion must be True or False, not {enable_motion!r}.")
         self.cell, self.layout = cell, cell.layout
         self.driver = _driver_of(cell)(cell, catalogue)
-        kinds = ("joints",) if arm and cell.arm.driver == "ros2" else self.driver.force_sensors
+        kinds = ("joints",) if arm and cell.arm.driver == "ros2" else cell.force_sensors
         if force_sensor is not None and not callable(force_sensor) and force_sensor not in kinds:
             valid = ", or ".join([*kinds, "a function that makes your own wrist sensor"])
             raise InputError(f"This cell has no force sensor {force_sensor!r}. Valid: {valid}.")
@@ -80,7 +80,7 @@ class Rig:
         """Whether `force_sensor` will give one. It may open the arm's driver, and moves nothing."""
         if self._own_sensor:
             return True
-        return self.arm.feels_torques if self._own_arm else bool(self.driver.force_sensors)
+        return self.arm.feels_torques if self._own_arm else bool(self.cell.force_sensors)
 
     def force_sensor(self, rng: np.random.Generator) -> ForceSensor:
         if not self.feels_force:

@@ -93,7 +93,11 @@ def _draw_plan(axes: Any, cell: Cell) -> None:
     for number, ((x_min, x_max), (y_min, y_max), _) in enumerate(cell.layout.obstacles):
         label = None if number else "Obstacle"
         axes.add_patch(Rectangle((x_min, y_min), x_max - x_min, y_max - y_min, color=OBSTACLE, alpha=0.6, label=label))
-    marks: dict[str, Any] = {"Base": ((0, 0), "o"), "Home": (cell.layout.home, "x"), "Camera": (cell.pinhole.pose[:2, 3], "^")}
+    marks: dict[str, Any] = {
+        "Base": ((0, 0), "o"),
+        "Home": (cell.layout.home, "x"),
+        "Camera": (cell.pinhole.pose[:2, 3], "^"),
+    }
     for name, (place, marker) in marks.items():
         axes.plot(*place, marker, color="black", markersize=9, label=name)
     axes.set(title="From above", xlabel="x (m)", ylabel="y (m)", aspect="equal")

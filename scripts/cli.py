@@ -16,6 +16,7 @@ from .estimate import estimate
 from .fit import fit
 from .identify import identify
 from .segment import segment
+from .suite import suite
 from .twin import twin
 
 
@@ -26,6 +27,7 @@ from .twin import twin
         fit,
         identify,
         estimate,
+        suite,
         benchmark,
         categorize,
         segment,

@@ -56,7 +56,7 @@ def collect(
     from pushsense.envs.logs.failures import describe_failures
 
     arguments |= options.world_arguments(cell, enable_motion, like, robot, flange)
-    arguments["senses"] = () if blind else options.senses_of(cell, arguments["force_sensor"])
+    arguments["senses"] = () if blind else options.senses_of(cell or like, arguments["force_sensor"])
     if arguments["force_sensor"] is None:
         del arguments["force_sensor"]
     if arguments["camera"] is None:

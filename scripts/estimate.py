@@ -127,7 +127,7 @@ def _probe(
     world = options.world_arguments(cell, enable_motion, like, robot, flange)
     if cell and film:
         raise click.UsageError("--cell cannot be filmed.")
-    senses = ("look",) if blind else options.senses_of(cell, force_sensor)
+    senses = ("look",) if blind else options.senses_of(cell or like, force_sensor)
     animation = Animation(film) if film else None
     arguments: dict[str, Any] = {"aim": "free", "senses": senses, "objects": objects, **world}
     if force_sensor:

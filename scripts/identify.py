@@ -66,7 +66,7 @@ def identify(
     from .hiding import Hiding
     from .narration import Narrator
 
-    world = options.world_arguments(cell, enable_motion and bool(cell), like, robot, flange)
+    world = options.world_arguments(cell, enable_motion, like, robot, flange)
     if cell and film:
         raise click.UsageError("--cell cannot be filmed.")
     if (learn and not model_file) or (new_name is not None and not learn):
@@ -79,7 +79,7 @@ def identify(
         new_name = learning.checked_name(new_name, model.classes if model else ())
 
     arguments = env_options(model.settings if model else {})  # it pushes as the model was trained
-    available = options.senses_of(cell, force_sensor)
+    available = options.senses_of(cell or like, force_sensor)
     arguments["senses"] = [sense for sense in available if model is None or sense in model.senses]
     if facing:
         arguments["facing"] = True

@@ -145,15 +145,11 @@ def world_arguments(
 
 
 def senses_of(cell: Path | None, force_sensor: str | None) -> tuple[str, ...]:
-    """Both, unless this is a cell without a force sensor."""
+    """Both, unless this is a cell without a force sensor, real or simulated."""
+    from pushsense.envs.cell.cell import Cell
     from pushsense.envs.task.senses import SENSES
 
-    if cell is None or force_sensor:
-        return SENSES
-    from pushsense.hardware import Cell
-    from pushsense.hardware.rig import Rig
-
-    return SENSES if Rig(Cell.read(cell)).feels_force else ("look",)
+    return SENSES if cell is None or force_sensor or Cell.read(cell).force_sensors else ("look",)
 
 
 def read_teachable(path: Path) -> "EffectModel":
@@ -231,7 +227,7 @@ protocol = together(
     click.option("--reuse/--no-reuse", default=True, help="Whether an episode may draw a recorded push again."),
     click.option("--group", metavar="COLUMN", help="Keep rows with the same value here on one side of the split."),
     click.option("--bins", type=int, help="Bins for each action column.  [default: 5 if actions never repeat]"),
-    click.option("--resamples", default=10, help="Resamples of the recorded pushes for the intervals; 0 for none."),
+    click.option("--resamples", default=200, help="Resamples of the recorded pushes for the intervals; 0 for none."),
     seed,
 )
 categories = together(

@@ -21,7 +21,7 @@ from ...envs.affordance.recordings import MOTIONS
 from ...envs.common.arrays import Array
 from ...envs.common.parallel import Workers
 from ...envs.common.validation import require_between
-from ..study.scores import student_quantile
+from ..study.intervals import student_quantile
 from .lvq import GRLVQ, SRNG
 from .model import AffordanceModel
 

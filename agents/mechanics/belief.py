@@ -21,6 +21,9 @@ from .prior import ERROR_SCALE, Prior
 
 ROLLS_ON = 0.02  # m farther than the finger went; what slides stops within a few millimetres
 MISFIT = 2.5  # times the model's usual errors
+DIRECTIONS_DEG = np.arange(-180, 180, 30) + 15  # in which an agent pushes
+_DIRECTIONS = np.array([np.cos(np.radians(DIRECTIONS_DEG)), np.sin(np.radians(DIRECTIONS_DEG))])
+SUMMARY_SIZE = 21
 PREDICTED = 64  # objects that a prediction is made for
 
 ROLLS = "it rolls, and the model is of sliding"
@@ -148,6 +151,38 @@ class PropertyBelief:
         if not self.posterior.sliding_force.weight.any():
             return Estimate.of(draws, NO_FORCE)
         return Estimate.of(draws, "" if name == "sliding_force_n" or self.posterior.mass.weight.any() else NO_INERTIA)
+
+    @property
+    def entropy(self) -> float:
+        """In nats up to a constant: of the centre of mass, the mass and the friction, if all were normal."""
+        loads = draw_loads(self.posterior)
+        spreads = np.log(loads["mass_kg"]).std() * np.log(loads["friction"]).std()
+        return float(np.log(draw_centres(self.posterior).var(axis=0).sum() * spreads))
+
+    @property
+    def summary(self) -> Array:
+        """(21,): what `BeliefWrapper` observes, in metres along the arm's axes.
+
+        - 0, 1: the mean of the centre of mass.
+        - 2 to 4: its covariance, as xx, xy and yy.
+        - 5 to 16: how far the outline reaches from that mean towards -165°, -135°, ... 165°.
+        - 17, 18: the logarithm of one plus the relative precision of the sliding force, and of the mass.
+        - 19: 1 if the outline is round, so that its turns do not show.
+        - 20: how many pushes have been read.
+        """
+        posterior = self.posterior
+        weights, centres = posterior.weights, posterior.centres
+        mean = weights @ centres
+        offsets = centres - mean
+        cos, sin = np.cos(self.pose[2]), np.sin(self.pose[2])
+        turn = np.array([(cos, -sin), (sin, cos)])
+        covariance = turn @ ((weights * offsets.T) @ offsets) @ turn.T
+        reaches = ((self.outline - mean) @ (turn.T @ _DIRECTIONS)).max(axis=0)
+        force, force_weight, mass, mass_weight = posterior.known
+        precisions = np.log1p([force**2 * force_weight, mass**2 * mass_weight])
+        is_round = bool(posterior.pushes) and posterior.pushes[-1].turn is None
+        place = self.pose[:2] + turn @ mean
+        return np.concatenate([place, covariance.ravel()[[0, 1, 3]], reaches, precisions, [is_round, self.readings]])
 
     def predict(self, action: Any) -> Prediction:
         """The motion to expect of a member of the env's action space, on the object as it now stands.

@@ -10,14 +10,16 @@ from ...envs.common.arrays import Array
 from ...envs.common.errors import require_known
 from ...envs.common.validation import require_between
 from ...envs.mechanics import errors
+from ...envs.mechanics.polygons import turned
 from ...envs.probe import spaces
 from ...envs.task.spaces import Observation
 from .belief import DOES_NOT_FIT, ROLLS, PropertyBelief
-from .choice import CANDIDATES, ends_outside, expected_entropy
+from .choice import CANDIDATES, IMAGINED, ends_outside, expected_entropy
 from .model import MechanicsModel
 
 # Half the width of an interval at which the agent is done: metres for the centre of mass, and otherwise a share.
 CENTRE_PRECISION, RELATIVE_PRECISION = 0.005, 0.1
+AROUND_TRUTH = 0.5  # of the belief's spread: how widely an oracle imagines the centre
 
 
 def has_free_pushes(env: gym.Env) -> bool:
@@ -65,9 +67,13 @@ class ProbeBinding:
                 raise InputError("The camera sees no whole object. Stand one near home, and reset the env.")
             belief.observe(observation)
 
-    def expected_entropy(self, belief: PropertyBelief) -> Array:
-        """(1, candidates)"""
-        return expected_entropy(belief, self.candidates, self._targets, self._force_error)[None]
+    def expected_entropy(self, belief: PropertyBelief, depth: int = 1, centre: Array | None = None) -> Array:
+        """(1, candidates). With a `centre` (2,) in the arm's frame, pushes are imagined on objects around that."""
+        bodies = belief.likely_bodies(IMAGINED)
+        if centre is not None:
+            local = turned(centre - belief.pose[:2], -belief.pose[2])
+            bodies = bodies._replace(centres=local + AROUND_TRUTH * (bodies.centres - bodies.centres.mean(axis=0)))
+        return expected_entropy(belief, bodies, self.candidates, self._targets, self._force_error, depth)[None]
 
     def command(self, belief: PropertyBelief, costs: Array) -> Array:
         """The cheapest push that the arm can make, among those that leave the object in the zone or nearest to it."""

@@ -70,8 +70,8 @@ def _given_inertia(forces: Array, mean: Array, spread: Array) -> tuple[Array, Ar
     by_friction = forces / (prior.FRICTION * GRAVITY)
     masses = by_friction * np.exp(prior.FRICTION_SPREAD * _NORMAL[:, 2])
     masses[::2] = np.maximum(mean + spread * _NORMAL[:, 4], 1e-9)[::2]
-    likelihood = norm.logpdf(masses, mean, spread)
-    expected = norm.logpdf(np.log(masses / by_friction), 0, prior.FRICTION_SPREAD) - np.log(masses)
+    likelihood = prior.log_normal(masses - mean, spread)
+    expected = prior.log_normal(np.log(masses / by_friction), prior.FRICTION_SPREAD) - np.log(masses)
     log_weights = likelihood + expected - np.logaddexp(likelihood, expected)
     cumulative = np.cumsum(np.exp(log_weights - log_weights.max()))
     rows = np.searchsorted(cumulative, cumulative[-1] * (np.arange(DRAWS) + 0.5) / DRAWS)

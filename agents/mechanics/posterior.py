@@ -48,15 +48,16 @@ class Posterior:
         return np.array([force.mean, force.weight, mass.mean, mass.weight]) @ self.weights
 
     @property
-    def weights(self) -> Array:
-        return softmax(self._log_weights)
+    def centres(self) -> Array:
+        """As the object now stands: a round one has turned within its outline, as each particle expects."""
+        centres = self.particles[:, CENTRE]
+        return turned(centres, self._unseen_turns) if self._unseen_turns.any() else centres
 
     @property
     def bodies(self) -> Bodies:
-        """As the object now stands: a round one has turned within its outline, as each particle expects."""
         particles = self.particles
         return Bodies(
-            turned(particles[:, CENTRE], self._unseen_turns),
+            self.centres,
             self._support_radii,
             np.exp(particles[:, FINGER_FRICTION]),
             np.exp(particles[:, ERROR_SCALE]),
@@ -92,6 +93,7 @@ class Posterior:
     def _pool(self) -> None:
         forces, force_weights, masses, mass_weights = np.swapaxes(self._felt, 0, 1)
         self.sliding_force, self.mass = pool(forces, force_weights), pool(masses, mass_weights)
+        self.weights = softmax(self._log_weights)
 
     def _weigh(self, push: TrackedPush) -> bool:
         evidence = weigh_push(push, self.bodies, self.errors, self.prior.radius)

@@ -1,5 +1,7 @@
 """What is believed of any object before it is pushed."""
 
+from functools import cache
+
 import numpy as np
 from scipy.spatial import ConvexHull
 from scipy.stats import norm, qmc
@@ -12,10 +14,8 @@ from ...envs.mechanics.pushing import support_radius
 CENTRE = slice(0, 2)  # of mass, in the outline's frame
 SUPPORT, FINGER_FRICTION, ERROR_SCALE = 2, 3, 4  # the first is a factor on the support radius of a flat base
 
-USUAL_REACH, STEEPNESS = (
-    0.68,
-    10,
-)  # of the way to the outline: the centre is anywhere up to about here, and seldom beyond
+# The centre is anywhere up to about this share of the way to the outline, and seldom beyond.
+USUAL_REACH, STEEPNESS = 0.68, 10
 FLAT_BASES, FLAT_SPREAD, FEET_SPREAD = 0.7, 0.1, 0.55  # most things stand on a flat base, and the rest on feet
 FINGER, FINGER_SPREAD = 0.38, 0.55
 ERROR_SPREAD = 0.35
@@ -39,18 +39,17 @@ class Prior:
         return (
             np.where(reach < 1, -np.log1p((reach / USUAL_REACH) ** STEEPNESS), -np.inf)
             + np.logaddexp(
-                np.log(FLAT_BASES) + _log_normal(support, FLAT_SPREAD),
-                np.log(1 - FLAT_BASES) + _log_normal(support, FEET_SPREAD),
+                np.log(FLAT_BASES) + log_normal(support, FLAT_SPREAD),
+                np.log(1 - FLAT_BASES) + log_normal(support, FEET_SPREAD),
             )
-            + _log_normal(particles[:, FINGER_FRICTION] - np.log(FINGER), FINGER_SPREAD)
-            + _log_normal(particles[:, ERROR_SCALE], ERROR_SPREAD)
+            + log_normal(particles[:, FINGER_FRICTION] - np.log(FINGER), FINGER_SPREAD)
+            + log_normal(particles[:, ERROR_SCALE], ERROR_SPREAD)
         )
 
     def draw(self, count: int) -> tuple[Array, Array]:
         """Evenly spread particles, and their log weights."""
-        even = qmc.Halton(6, rng=0).random(count)
+        even, normal = _evenly_spread(count)
         low, high = self._bounds
-        normal = norm.ppf(even[:, 2:5])
         support = normal[:, 0] * np.where(even[:, 5] < FLAT_BASES, FLAT_SPREAD, FEET_SPREAD)
         finger, error = np.log(FINGER) + FINGER_SPREAD * normal[:, 1], ERROR_SPREAD * normal[:, 2]
         particles = np.column_stack([low + even[:, :2] * (high - low), support, finger, error])
@@ -62,5 +61,13 @@ class Prior:
         return support_radius(self.radius, particles[:, CENTRE] - self.centroid) * np.exp(particles[:, SUPPORT])
 
 
-def _log_normal(values: Array, spread: float) -> Array:
+@cache
+def _evenly_spread(count: int) -> tuple[Array, Array]:
+    """Points (count, 6) in the unit cube, and three of their columns as normal numbers."""
+    even = qmc.Halton(6, rng=0).random(count)
+    return even, norm.ppf(even[:, 2:5])
+
+
+def log_normal(values: Array, spread: Array | float) -> Array:
+    """The log density, up to a constant."""
     return -0.5 * (values / spread) ** 2 - np.log(spread)

@@ -10,9 +10,7 @@ from ...envs import InputError
 from ...envs.common.arrays import Array
 from ...envs.common.validation import require_between
 from ..belief import Beliefs, Prior
-from ..binding import Binding
-from ..mechanics.binding import ProbeBinding, has_free_pushes
-from ..mechanics.model import MechanicsModel
+from ..binding import bind
 from ..models.model import Model
 from .failures import Failures, may_be_tried
 
@@ -54,13 +52,7 @@ class Agent(ABC):
     ) -> None:
         require_between("confidence", confidence, 0, 1)
         self.confidence = confidence
-        self.binding: Any
-        if isinstance(model, MechanicsModel) and has_free_pushes(env):
-            self.binding = ProbeBinding(model, env, target, precision)
-        elif target is None and precision is None:
-            self.binding = Binding(model, env)
-        else:
-            raise InputError("target and precision are for a MechanicsModel on an env with free pushes.")
+        self.binding = bind(model, env, target, precision)
         self.model = self.binding.model
         self.actions = self.binding.candidates
         self.rng = np.random.default_rng(seed)

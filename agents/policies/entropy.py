@@ -73,6 +73,13 @@ class EntropyTable:
             np.add.at(expected, rows, posterior[rows, labels, None] * surprisal)
         return expected
 
+    def expected_surprisal(self, weights: Array, label: int) -> Array:
+        """(episodes, actions): what `expected_entropy` would be to one who knew that this class is the true one."""
+        rows = np.arange(len(weights))
+        labels = np.full_like(rows, label)
+        own = self._hypotheses.within_class(weights, rows, labels)
+        return self._surprisal(labels, own, (self._hypotheses.by_component(weights) - own).clip(min=0))
+
     def outcomes(self, weights: Array, actions: Array, quantiles: Array) -> Array:
         """Draws from the table what each episode's belief expects of its action.
 

@@ -6,7 +6,6 @@ import gymnasium as gym
 import numpy as np
 from scipy.special import softmax
 
-from ...envs import InputError
 from ...envs.common.arrays import Array
 from ...envs.common.validation import require_between
 from ..belief import Beliefs
@@ -39,6 +38,8 @@ class MinEnt(Agent):
         InputError: As for `Agent`, or classes² × actions × samples is over 300 million.
     """
 
+    _depth = 1
+
     def __init__(
         self, model: Model, env: gym.Env, seed: int | None = None, *, samples: int = SAMPLES, **options: Any
     ) -> None:
@@ -57,7 +58,7 @@ class MinEnt(Agent):
     def costs(self, beliefs: Beliefs) -> Array:
         """The expected entropy (episodes, actions) after each action, in nats."""
         if isinstance(beliefs, PropertyBelief):
-            return self.binding.expected_entropy(beliefs)
+            return self.binding.expected_entropy(beliefs, self._depth)
         costs = np.empty((len(beliefs.context), len(self.actions)))
         _, group_of_episode = group_rows(np.nan_to_num(beliefs.context, nan=np.inf))
         for group in range(group_of_episode.max() + 1):
@@ -82,7 +83,7 @@ class MinEnt(Agent):
 class Lookahead(MinEnt):
     """Takes the first push of the plan with the least expected entropy after `depth` pushes.
 
-    Later pushes of a plan adapt to what earlier ones show.
+    Later pushes of a plan adapt to what earlier ones show. With free pushes they do not, and the depth is 2.
 
     Args:
         model: As for `Agent`.
@@ -109,9 +110,7 @@ class Lookahead(MinEnt):
         **options: Any,
     ) -> None:
         super().__init__(model, env, seed, **options)
-        if isinstance(self.belief, PropertyBelief):
-            raise InputError("Lookahead plans for names. With free pushes, use MinEnt.")
-        require_between("depth", depth, 2, DEEPEST)
+        require_between("depth", depth, 2, 2 if isinstance(self.belief, PropertyBelief) else DEEPEST)
         require_between("beam", beam, 1, WIDEST_BEAM)
         require_between("outcomes", outcomes, 1, MOST_OUTCOMES)
         self._depth = depth

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -22,12 +23,12 @@ from ..policies.agent import Agent, Random
 from ..policies.entropy import require_table_fits
 from ..policies.min_ent import MinEnt
 from .categories import FEWEST_OBJECTS, Categories, categorize
+from .intervals import Estimate
 from .live import play_tracks
 from .newcomers import newcomers
 from .protocol import Protocol, Splitter
 from .replayed import replay_tracks
-from .scores import Estimate
-from .tracks import Condition, Track
+from .tracks import Condition, Track, require_subclasses
 
 PAPER_POLICIES = (MinEnt, Random)
 PAPER_CATEGORIES = 10
@@ -73,8 +74,11 @@ class Study:
 
     @cached_property
     def comparisons(self) -> dict[tuple[str, str], dict[str, Estimate]]:
-        """Paired differences by the two names: each policy less Random, each track less PaperModel and itself blind."""
-        pairs = [(each.name, f"{each.track.name} / Random") for each in self.arms]
+        """Paired differences by name: all pairs of policies, and each track less PaperModel and itself blind."""
+        in_order = sorted(self.arms, key=lambda each: each.policy != "Random")
+        pairs = [
+            (later.name, earlier.name) for earlier, later in combinations(in_order, 2) if earlier.track is later.track
+        ]
         pairs += [(each.name, f"PaperModel / {each.policy}") for each in self.arms if not each.track.categories]
         pairs += [(each.name, f"{replace(each.track, senses=()).name} / {each.policy}") for each in self.arms]
         scores = {each.name: each.scores for each in self.arms}
@@ -145,8 +149,8 @@ def benchmark(
         require_table_fits(len(log.classes) + 1, len(splitter.menu))
     effect_names = None if effects is None else log.with_effects(effects).effect_names
     all_policies: tuple[type[Agent], ...] = tuple(dict.fromkeys((*PAPER_POLICIES, *policies)))
-    _require_subclasses("policy", Agent, all_policies)
-    _require_subclasses("model", Model, (*models, *category_models))
+    require_subclasses("policy", Agent, all_policies)
+    require_subclasses("model", Model, (*models, *category_models))
     tracks = _object_tracks(splitter, models, all_policies, effect_names) if objects else []
     if categories is True and objects and len(log.classes) < FEWEST_OBJECTS:
         categories = False  # they were only the default, so too few objects are no error
@@ -175,14 +179,6 @@ def _pushes_on(log: PushLog, names: list[str]) -> PushLog:
     if len(names) < 2:
         raise InputError(f"A study needs at least two objects of the log, which has: {', '.join(log.classes)}.")
     return log[np.isin(log.objects, names)]
-
-
-def _require_subclasses(kind: str, base: type, members: Sequence[type]) -> None:
-    for member in members:
-        if not (isinstance(member, type) and issubclass(member, base)):
-            raise InputError(f"A {kind} must be a subclass of pushsense.agents.{base.__name__}, not {member!r}.")
-    if len({member.__name__ for member in members}) < len(set(members)):
-        raise InputError(f"Each {kind} needs a class name of its own, since results go by name.")
 
 
 def _object_tracks(

@@ -1,14 +1,13 @@
 """A live study: models are trained on the whole log, and tested in the simulator."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 from ...envs import InputError
-from ...envs.common.arrays import Array
 from ...envs.common.errors import require_known
 from ...envs.common.parallel import Workers
 from ...envs.logs.replay import ReplayEnv
@@ -18,11 +17,10 @@ from ..models.model import Model
 from ..play import play_episode
 from ..policies.agent import Agent
 from .episodes import NO_ROW, Episodes
-from .protocol import Protocol, Splitter
-from .scores import estimates, scores
+from .intervals import Estimate
+from .protocol import Splitter
+from .scores import NO_SHARES, outcomes
 from .tracks import Condition, Track, one_thread
-
-RESAMPLES = 200  # more than a replayed study has, as these need no new fit
 
 
 def play_tracks(
@@ -42,25 +40,18 @@ def play_tracks(
 
     # Episodes arrive by sequence and then by object. This is where each (object, sequence) is among them.
     places = np.arange(protocol.sequences * len(objects)).reshape(protocol.sequences, -1).T
-    resamples = _resamples(places, protocol)
+    strata = np.repeat(np.arange(len(objects)), protocol.sequences)
     conditions = []
     for track in tracks:
         by_sequence = [next(results) for _ in range(protocol.sequences)]
         for index, policy in enumerate(track.policies):
-            played = Episodes.join([by_policy[index] for by_policy in by_sequence])
-            episodes = played[places.ravel()]
-            resampled = [scores(played[resample], protocol.confidence) for resample in resamples]
-            estimated = estimates(scores(episodes, protocol.confidence), resampled)
-            conditions.append(Condition(track, policy.__name__, episodes, estimated))
+            episodes = Episodes.join([by_policy[index] for by_policy in by_sequence])[places.ravel()]
+            scores = {}
+            for name, values in outcomes(episodes, protocol.confidence).items():
+                score = Estimate.of_episodes(values, strata, is_share=name not in NO_SHARES)
+                scores[name] = score if protocol.resamples else replace(score, changes=score.changes[:0])
+            conditions.append(Condition(track, policy.__name__, episodes, scores))
     return conditions
-
-
-def _resamples(places: Array, protocol: Protocol) -> list[Array]:
-    """Bootstrap resamples of each object's episodes. No live push is met twice, so episodes are independent."""
-    if not protocol.resamples or protocol.sequences == 1:
-        return []
-    draws = np.random.default_rng(protocol.seed).integers(protocol.sequences, size=(RESAMPLES, *places.shape))
-    return [np.take_along_axis(places, draw, axis=1).ravel() for draw in draws]
 
 
 @dataclass(frozen=True)

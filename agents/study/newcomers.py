@@ -62,7 +62,7 @@ class _Job:
             [(model, env)] = self.track.fit(self.splitter, [training_rows])
             log = log.with_effects(model.effect_names)
             truth = self.track.truth(model, log.classes)[labels]
-            looks = self.splitter.sample_looks(rows, labels, seed)
+            looks = self.splitter.looks_of(self.splitter.sample_look_rows(rows, labels, seed))
             episodes = replay(MinEnt(model, env, seed), Pushes.from_log(log), truth, sampled_rows, looks)
         shares = episodes.right.reshape(len(self.names), EPISODES, -1).mean(axis=1)
         return dict(zip(self.names, shares.tolist(), strict=True))

@@ -1,5 +1,6 @@
 """How a log is split, resampled and replayed."""
 
+from collections.abc import Iterator
 from numbers import Integral
 from typing import Annotated, Any, NamedTuple
 
@@ -18,7 +19,7 @@ from ...envs.logs.sampler import NO_ROW, RowSampler, look_sampler
 MOST_STEPS = 2 * 10**7  # for one model and policy: bounds time
 MOST_HELD = 8 * 10**7  # steps of one fold, times its objects or actions: bounds memory
 FEWEST_READINGS = 2  # for each object and fold
-FEWEST_TO_RESAMPLE = 3  # pushes for each stratum and fold, on average; resamples of fewer would hardly vary
+FEWEST_TO_RESAMPLE = 3  # pushes for each stratum, on average; resamples of fewer would hardly vary
 NO_ACTION = -1  # in place of an index into the menu, for a row that no study uses
 SPLIT_ATTEMPTS = 100  # at a split that leaves every object a reading in every fold; chosen by hand
 
@@ -54,7 +55,8 @@ class Protocol:
         reuse: Whether test pushes are drawn with replacement.
         group: A column of the log. Rows with the same value in it stay on one side of the split.
         bins: Cuts each action column into this many bins. None does so only where actions hardly repeat.
-        resamples: Bootstrap resamples of the log, for the intervals: 3 to 1,000, or 0 for no intervals.
+        resamples: Bootstrap resamples of the pushes, for the intervals. They need no new fit:
+            3 to 1,000, or 0 for no intervals.
         seed: Seeds every random choice.
 
     Raises:
@@ -69,15 +71,8 @@ class Protocol:
     reuse: bool = True
     group: str | None = None
     bins: int | None = None
-    resamples: Annotated[int, PlainValidator(_zero_or_enough_for_an_interval), WHOLE] = 10
+    resamples: Annotated[int, PlainValidator(_zero_or_enough_for_an_interval), WHOLE] = 200
     seed: Annotated[int, between(0, 2**63), WHOLE] = 0
-
-
-class Run(NamedTuple):
-    """One cross-validation: a shuffle of the log, or of a bootstrap resample of it."""
-
-    resampled: bool
-    number: int
 
 
 class Fold(NamedTuple):
@@ -124,23 +119,12 @@ class Splitter:
             _, first_rows, self._unit_of_original = np.unique(groups, return_index=True, return_inverse=True)
             self._stratum_of_unit = originals.labels[first_rows]
 
-    @property
-    def runs(self) -> list[Run]:
-        """The shuffles, and then the resamples."""
-        shuffles = [Run(False, number) for number in range(self.protocol.shuffles)]
-        resamples = [Run(True, number) for number in range(self.protocol.resamples)]
-        return shuffles + resamples
-
-    def folds(self, run: Run) -> list[Fold]:
-        """A run's folds. They are the same for every model and policy, which makes their scores paired."""
-        rng = np.random.default_rng([self.protocol.seed, *run])
-        count = self.protocol.folds
+    def folds(self, shuffle: int) -> list[Fold]:
+        """A shuffle's folds. They are the same for every model and policy, which makes their scores paired."""
+        rng = np.random.default_rng([self.protocol.seed, 0, shuffle])
+        count, rows = self.protocol.folds, self.rows
         for _ in range(SPLIT_ATTEMPTS):
-            fold_of_unit = self._assign_folds(rng)
-            draws_of_unit = self._resample(fold_of_unit, rng) if run.resampled else np.ones_like(fold_of_unit)
-            draws = draws_of_unit[self._unit_of_original]
-            rows = np.repeat(self.rows, draws)
-            fold_of_row = np.repeat(fold_of_unit[self._unit_of_original], draws)
+            fold_of_row = self._assign_folds(rng)[self._unit_of_original]
             readings = np.zeros((len(self.log.classes), count))
             np.add.at(readings, (self.log.labels[rows], fold_of_row), self.log.measured[rows])
             if readings.all():
@@ -151,17 +135,42 @@ class Splitter:
         name = self.log.classes[readings.min(axis=1).argmin()]
         raise InputError(f"{name!r} is in too few groups of {self.protocol.group!r} to appear in all {count} folds.")
 
+    @property
+    def unit_count(self) -> int:
+        return len(self._stratum_of_unit)
+
+    def multipliers(self) -> Iterator[Array]:
+        """For each resample (log's rows + 1,): how much more each row weighs. The last, for `NO_ROW`, is 0.
+
+        They have a variance of 1, are the same within a unit, and sum to 0 within a stratum.
+        """
+        strata = self._stratum_of_unit
+        if self.protocol.group is None:  # whether a push gives a reading is luck too
+            strata = self.log.labels[self.rows] * len(self.menu) + self.action_of_row[self.rows]
+            if self.unit_count < FEWEST_TO_RESAMPLE * len(np.unique(strata)):
+                strata = self.log.labels[self.rows]
+        _, strata, sizes = np.unique(strata, return_inverse=True, return_counts=True)
+        rng = np.random.default_rng([self.protocol.seed, 1])
+        for _ in range(self.protocol.resamples):
+            draws = rng.standard_normal(self.unit_count)
+            centred = draws - (np.bincount(strata, draws) / sizes)[strata]
+            of_rows = np.zeros(len(self.log) + 1)
+            of_rows[self.rows] = (centred * np.sqrt(sizes / np.maximum(sizes - 1, 1))[strata])[self._unit_of_original]
+            yield of_rows
+
     def sample_rows(self, rows: Array, labels: Array, seed: int) -> Array:
         """Samples (episodes, actions, pushes) from `rows` for `replay`, for episodes on the objects `labels`."""
         rows = rows[~self.log.is_copy[rows]]
         sampler = RowSampler(rows, self.log.labels, self.action_of_row, (len(self.log.classes), len(self.menu)))
         return sampler.sample_episodes(labels, self.protocol.pushes, self.protocol.reuse, np.random.default_rng(seed))
 
-    def sample_looks(self, rows: Array, labels: Array, seed: int) -> Array:
-        """The first look (episodes, 8) of each of those episodes, from `rows`; NaN where its object has none."""
-        uniform = np.random.default_rng([seed, 1]).random(len(labels))
-        drawn = look_sampler(self.log, rows).draw(labels, 0, uniform)
-        return np.where((drawn == NO_ROW)[:, None], np.nan, self.log.looks[drawn])
+    def sample_look_rows(self, rows: Array, labels: Array, seed: int) -> Array:
+        """For each of those episodes, the one of `rows` that gives its first look; `NO_ROW` if its object has none."""
+        return look_sampler(self.log, rows).draw(labels, 0, np.random.default_rng([seed, 1]).random(len(labels)))
+
+    def looks_of(self, rows: Array) -> Array:
+        """(n, 8), with NaN for `NO_ROW`."""
+        return np.where((rows == NO_ROW)[:, None], np.nan, self.log.looks[rows])
 
     def _assign_folds(self, rng: np.random.Generator) -> Array:
         """Each unit's fold. The units are shuffled within their strata, and then go to the folds in turn."""
@@ -171,20 +180,6 @@ class Splitter:
         fold_of_unit = np.empty(units, int)
         fold_of_unit[order] = (np.arange(units) + first_fold) % self.protocol.folds
         return fold_of_unit
-
-    def _resample(self, fold_of_unit: Array, rng: np.random.Generator) -> Array:
-        """How often each unit is drawn. Its draws stay in one fold, so no push is in training and test at once."""
-        units = len(fold_of_unit)
-        folds = self.protocol.folds
-        strata = self._stratum_of_unit
-        if self.protocol.group is None and units < FEWEST_TO_RESAMPLE * folds * len(np.unique(strata)):
-            strata = self.log.labels[self.rows]
-        # Each unit is replaced by a random one of its pool: those of the same stratum and fold.
-        _, pool_of_unit, sizes = np.unique(strata * folds + fold_of_unit, return_inverse=True, return_counts=True)
-        units_by_pool = np.argsort(pool_of_unit, kind="stable")
-        starts = sizes.cumsum() - sizes
-        drawn = units_by_pool[starts[pool_of_unit] + rng.integers(sizes[pool_of_unit])]
-        return np.bincount(drawn, minlength=units)
 
 
 def _require_within_limits(protocol: Protocol, objects: int, actions: int) -> None:

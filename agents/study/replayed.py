@@ -4,9 +4,12 @@ import operator
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import batched
+from typing import NamedTuple
 
 import numpy as np
 
+from ...envs.common.arrays import Array
 from ...envs.common.parallel import Workers
 from ...envs.common.progress import progress_bar
 from ...envs.logs.replay import ReplayEnv
@@ -14,8 +17,9 @@ from ..models.model import Model
 from ..models.paper import PAPER_EFFECTS, PaperModel
 from ..models.pushes import Pushes
 from .episodes import Episodes, replay
-from .protocol import Fold, Run, Splitter
-from .scores import Scores, estimates, scores
+from .intervals import TRAINING, Estimate, influences, mean_of
+from .protocol import Fold, Splitter
+from .scores import AT_LOOK, NO_SHARES, outcomes
 from .tracks import Condition, Track, one_thread
 
 # PaperModel's Gaussian processes are faster to fit in batches while they are small. Both are chosen by hand.
@@ -24,72 +28,90 @@ MOST_BATCHED_ACTIONS = 50  # distinct ones in the log; with more, each run is a 
 
 
 def replay_tracks(tracks: Sequence[Track], splitter: Splitter, pool: Workers, progress: bool) -> list[Condition]:
-    """Every policy on every track. The shuffles give the scores, and the resamples their intervals."""
+    """Every policy on every track."""
     jobs = [job for track in tracks for job in _jobs(track, splitter)]
-    confidence = splitter.protocol.confidence
-    # By the names of the track and the policy. Of a resample only the scores are kept, to save memory.
-    shuffles: dict[tuple[str, str], list[Episodes]] = defaultdict(list)
-    resamples: dict[tuple[str, str], list[Scores]] = defaultdict(list)
-    with progress_bar(total=len(tracks) * len(splitter.runs), unit="run", wanted=progress) as bar:
-        for job, by_run in zip(jobs, pool.map(operator.call, jobs), strict=True):
-            for run, by_policy in zip(job.runs, by_run, strict=True):
-                for policy, episodes in zip(job.track.policies, by_policy, strict=True):
-                    key = (job.track.name, policy.__name__)
-                    if run.resampled:
-                        resamples[key].append(scores(episodes, confidence))
-                    else:
-                        shuffles[key].append(episodes)
-            bar.update(len(job.runs))
+    shuffles: dict[tuple[str, str], list[_Shuffle]] = defaultdict(list)  # by the names of the track and the policy
+    with progress_bar(total=len(tracks) * splitter.protocol.shuffles, unit="run", wanted=progress) as bar:
+        for job, by_shuffle in zip(jobs, pool.map(operator.call, jobs), strict=True):
+            for by_policy in by_shuffle:
+                for policy, shuffle in zip(job.track.policies, by_policy, strict=True):
+                    shuffles[job.track.name, policy.__name__].append(shuffle)
+            bar.update(len(job.shuffles))
 
     conditions = []
     for track in tracks:
         for policy in track.policies:
-            key = (track.name, policy.__name__)
-            episodes = Episodes.join(shuffles[key])
-            estimated = estimates(scores(episodes, confidence), resamples[key])
-            conditions.append(Condition(track, policy.__name__, episodes, estimated))
+            episodes, scores = zip(*shuffles[track.name, policy.__name__], strict=True)
+            joined = {name: Estimate.of_shuffles([each[name] for each in scores]) for name in scores[0]}
+            conditions.append(Condition(track, policy.__name__, Episodes.join(episodes), joined))
     return conditions
+
+
+class _Shuffle(NamedTuple):
+    episodes: Episodes
+    scores: dict[str, Estimate]
 
 
 @dataclass(frozen=True)
 class _Job:
-    """Some runs of one track, for one worker."""
+    """Some shuffles of one track, for one worker."""
 
     track: Track
     splitter: Splitter
-    runs: Sequence[Run]
+    shuffles: range
 
-    def __call__(self) -> list[list[Episodes]]:
-        """For each run and policy, the episodes of all folds."""
-        folds = [fold for run in self.runs for fold in self.splitter.folds(run)]
+    def __call__(self) -> list[list[_Shuffle]]:
+        """For each shuffle and policy."""
+        folds = [fold for shuffle in self.shuffles for fold in self.splitter.folds(shuffle)]
         with one_thread():
             fitted = self.track.fit(self.splitter, [fold.train for fold in folds])
             by_fold = [self._replay(fold, model, env) for fold, (model, env) in zip(folds, fitted, strict=True)]
-        by_run = []
-        folds_in_a_run = self.splitter.protocol.folds
-        for start in range(0, len(folds), folds_in_a_run):
-            by_policy = zip(*by_fold[start : start + folds_in_a_run], strict=True)
-            by_run.append([Episodes.join(parts) for parts in by_policy])
-        return by_run
+            by_shuffle = []
+            for its_folds in batched(by_fold, self.splitter.protocol.folds):
+                look_rows, by_policy = zip(*its_folds, strict=True)
+                parts = zip(*by_policy, strict=True)
+                by_shuffle.append([self._score(Episodes.join(each), np.concatenate(look_rows)) for each in parts])
+        return by_shuffle
 
-    def _replay(self, fold: Fold, model: Model, training_env: ReplayEnv) -> list[Episodes]:
-        """Each policy's episodes on the fold's test pushes. All meet the same draws."""
+    def _replay(self, fold: Fold, model: Model, training_env: ReplayEnv) -> tuple[Array, list[Episodes]]:
+        """The rows of the first looks, and each policy's episodes on the fold's test pushes, with the same draws."""
         log = self.splitter.log.with_effects(model.effect_names)
         labels = np.repeat(np.arange(len(log.classes)), self.splitter.protocol.sequences)
         offered = self.track.offered(self.splitter.menu)
         sampled_rows = self.splitter.sample_rows(fold.test, labels, fold.seed)[:, offered]
         truth = self.track.truth(model, log.classes)[labels]
         recorded = Pushes.from_log(log)
-        looks = self.splitter.sample_looks(fold.test, labels, fold.seed)
+        look_rows = self.splitter.sample_look_rows(fold.test, labels, fold.seed)
+        looks = self.splitter.looks_of(look_rows)
         agents = (policy(model, training_env, seed=fold.seed + 1) for policy in self.track.policies)
-        return [replay(agent, recorded, truth, sampled_rows, looks) for agent in agents]
+        return look_rows, [replay(agent, recorded, truth, sampled_rows, looks) for agent in agents]
+
+    def _score(self, episodes: Episodes, look_rows: Array) -> _Shuffle:
+        """Episodes are in order of fold, object and sequence."""
+        protocol = self.splitter.protocol
+        strata = np.arange(len(look_rows)) // protocol.sequences if protocol.sequences > 1 else episodes.truth
+        by_score = outcomes(episodes, protocol.confidence)
+        pulls = {name: np.sqrt(TRAINING) * influences(values, strata) for name, values in by_score.items()}
+        changes = {name: np.empty((protocol.resamples, 1, *values.shape[1:])) for name, values in by_score.items()}
+        for number, multipliers in enumerate(self.splitter.multipliers()):
+            # An episode weighs more by the sum over the rows that it has met so far.
+            at_look = multipliers[look_rows] * (episodes.best_at_look >= 0)
+            so_far = at_look[:, None] + multipliers[episodes.row].cumsum(axis=1)
+            for name, pull in pulls.items():
+                weights = so_far if pull.ndim > 1 else at_look if name in AT_LOOK else so_far[:, -1]
+                changes[name][number] = np.vecdot(pull, weights, axis=0)
+        scores = {}
+        for name, values in by_score.items():
+            mean, trials = mean_of(values), 0 if name in NO_SHARES else self.splitter.unit_count
+            scores[name] = Estimate(mean, mean[None], changes[name], trials)
+        return _Shuffle(episodes, scores)
 
 
 def _jobs(track: Track, splitter: Splitter) -> list[_Job]:
-    """The track's runs in batches. These depend on the log alone, so results do not depend on the number of workers."""
+    """The track's shuffles in batches. These depend on the log alone, and not on the number of workers."""
     size = 1
     if track.model is PaperModel and len(np.unique(splitter.log.actions, axis=0)) <= MOST_BATCHED_ACTIONS:
         processes_in_a_run = len(PAPER_EFFECTS) * len(splitter.log.classes) * splitter.protocol.folds
         size = max(BATCHED_PROCESSES // processes_in_a_run, 1)
-    runs = splitter.runs
+    runs = range(splitter.protocol.shuffles)
     return [_Job(track, splitter, runs[start : start + size]) for start in range(0, len(runs), size)]

@@ -1,84 +1,42 @@
-"""What a study measures, and the intervals on it."""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
+"""What a study measures."""
 
 import numpy as np
-from scipy.special import stdtrit
 
 from ...envs.common.arrays import Array
 from .episodes import Episodes
 
-COVERAGE = 0.95
 FEWEST_IN_A_BAND = 30  # steps in a band of the reliability diagram; the accuracy of fewer is mostly noise
+AT_LOOK = ("accuracy_at_look", "stated_at_look")
+NO_SHARES = ("overconfidence", "pushes_at_least")
 
-Scores = dict[str, Array]
 
+def outcomes(episodes: Episodes, confidence: float) -> dict[str, Array]:
+    """Each score in each episode, or NaN where it does not apply.
 
-@dataclass(frozen=True)
-class Estimate:
-    """A score with its uncertainty. Subtracting two from one study gives their paired difference.
-
-    Attributes:
-        value: The score: one number, or (pushes,).
-        resampled: (resamples, ...): the same score from each bootstrap resample.
+    The first four are (episodes, pushes), and the next two are at the first look. The rest describe stopping at the
+    stated `confidence`.
     """
-
-    value: Array
-    resampled: Array
-
-    @property
-    def margin(self) -> Array:
-        """Half the width of the 95% interval, shaped as `value`; NaN without resamples."""
-        count = len(self.resampled)
-        if count < 2:
-            return np.full(np.shape(self.value), np.nan)
-        return student_quantile(count) * self.resampled.std(axis=0, ddof=1)
-
-    def __sub__(self, other: "Estimate") -> "Estimate":
-        return Estimate(self.value - other.value, self.resampled - other.resampled)
-
-
-def student_quantile(samples: int) -> float:
-    """Standard errors in half of a 95% interval, where the standard error comes from this many samples."""
-    return stdtrit(samples - 1, (1 + COVERAGE) / 2)
-
-
-def scores(episodes: Episodes, confidence: float) -> Scores:
-    """The first four are means (pushes,) after each push, and the next two at the first look.
-
-    The rest describe stopping at the stated `confidence`.
-    """
-    right = episodes.right
-    accuracy = right.mean(axis=0)
-    stated = episodes.confidence.mean(axis=0, dtype=float)
+    right = episodes.right.astype(np.float32)
     pushes = pushes_to(episodes.confidence, confidence)
     has_look = episodes.best_at_look >= 0
     pushes[has_look & (episodes.confidence_at_look >= confidence)] = 0
     reached = np.isfinite(pushes)
     right_at_look = episodes.best_at_look == episodes.truth
-    right_when_reached = np.column_stack([right_at_look, right])[np.flatnonzero(reached), pushes[reached].astype(int)]
-    # The push after the last is the earliest that an episode which is not there yet could arrive.
-    pushes_at_least = np.minimum(pushes, right.shape[1] + 1)
+    stop = np.where(reached, pushes, 0).astype(int)
+    right_at_stop = np.column_stack([right_at_look, right])[np.arange(len(stop)), stop]
+    unless_blind = 1.0 if has_look.any() else np.nan
     return {
-        "accuracy": accuracy,
-        "stated_confidence": stated,
-        "overconfidence": stated - accuracy,
-        "true_probability": episodes.true_probability.mean(axis=0, dtype=float),
-        "accuracy_at_look": np.array(right_at_look.mean() if has_look.any() else np.nan),
-        "stated_at_look": np.array(episodes.confidence_at_look.mean(dtype=float) if has_look.any() else np.nan),
-        "reached": np.array(reached.mean()),
-        "right_when_reached": np.array(right_when_reached.mean() if reached.any() else np.nan),
-        "pushes_at_least": np.array(pushes_at_least.mean()),
+        "accuracy": right,
+        "stated_confidence": episodes.confidence,
+        "overconfidence": episodes.confidence - right,
+        "true_probability": episodes.true_probability,
+        "accuracy_at_look": unless_blind * right_at_look,
+        "stated_at_look": unless_blind * episodes.confidence_at_look,
+        "reached": reached.astype(float),
+        "right_when_reached": np.where(reached, right_at_stop, np.nan),
+        # The push after the last is the earliest that an episode which is not there yet could arrive.
+        "pushes_at_least": np.minimum(pushes, right.shape[1] + 1),
     }
-
-
-def estimates(values: Scores, resamples: Sequence[Scores]) -> dict[str, Estimate]:
-    """Joins each score with its values in the resamples."""
-    joined = {}
-    for name, value in values.items():
-        joined[name] = Estimate(value, np.array([resample[name] for resample in resamples]))
-    return joined
 
 
 def pushes_to(probabilities: Array, level: float) -> Array:

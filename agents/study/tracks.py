@@ -12,8 +12,8 @@ from ...envs.logs.replay import ReplayEnv
 from ..models.model import Model
 from ..policies.agent import Agent
 from .episodes import Episodes
+from .intervals import Estimate
 from .protocol import Splitter
-from .scores import Estimate
 
 NEAR_HIGHEST = 0.1  # of a column's range: a value this near the highest counts as the highest; chosen by hand
 
@@ -90,9 +90,9 @@ class Condition:
         track: The model, and what it was asked.
         policy: The name of the policy's class.
         episodes: Ordered by shuffle, fold, object and sequence.
-        scores: Each has a `value`, and a `margin` that is half its 95% interval. `accuracy`, `stated_confidence`,
-            `overconfidence` and `true_probability` are means (pushes,) after each push. `reached`,
-            `right_when_reached` and `pushes_at_least` are single numbers about stopping at the protocol's confidence.
+        scores: Each has a `value`, and the `low`, `high` and `margin` of its 95% interval. `accuracy`,
+            `stated_confidence`, `overconfidence` and `true_probability` are means (pushes,) after each push.
+            `reached`, `right_when_reached` and `pushes_at_least` are about stopping at the protocol's confidence.
     """
 
     track: Track
@@ -104,6 +104,14 @@ class Condition:
     def name(self) -> str:
         """Such as `PaperModel / MinEnt`."""
         return f"{self.track.name} / {self.policy}"
+
+
+def require_subclasses(kind: str, base: type, members: Sequence[type]) -> None:
+    for member in members:
+        if not (isinstance(member, type) and issubclass(member, base)):
+            raise InputError(f"A {kind} must be a subclass of pushsense.agents.{base.__name__}, not {member!r}.")
+    if len({member.__name__ for member in members}) < len(set(members)):
+        raise InputError(f"Each {kind} needs a class name of its own, since results go by name.")
 
 
 def one_thread() -> threadpool_limits:

@@ -58,7 +58,7 @@ def decide_with_scipy(prior, means, deviations, rng):
 
 log, env = PushLog.builtin(), gym.make("pushsense/Replay-v0")
 splitter = Splitter(log, Protocol(resamples=0))
-halves = [log[fold.train] for run in splitter.runs for fold in splitter.folds(run)]
+halves = [log[fold.train] for run in range(splitter.protocol.shuffles) for fold in splitter.folds(run)]
 problems = [
     (part.actions, column / np.sqrt(np.mean(column**2)))
     for part in (half[half.measured & (half.objects == name)] for half in halves for name in log.classes)

@@ -18,6 +18,7 @@ from ..robots.layout import Layout
 from ..robots.robot import Robot
 from ..task.settings import PushSettings
 from .tables import (
+    FARTHEST,
     IN_PROCESS,
     ArmTable,
     CameraTable,
@@ -33,6 +34,7 @@ from .tables import (
 FORMAT_VERSION = 3
 REFERENCE_VERSION = 1  # of the picture that `calibrate` keeps
 USUAL_PORT = 7667  # of a real arm's driver
+LOWEST_CAMERA = 0.1  # m above the table
 TWIN_NAMESPACE = "/twin"
 
 
@@ -69,6 +71,7 @@ class Cell:
             cell = cls(**tables)._migrated(version)._completed(path)
             cell._require_twin_apart()
             cell._require_one_clock()
+            cell._require_camera_over_table()
             cell.require_parkable()
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
@@ -113,6 +116,15 @@ class Cell:
             return replace(camera, pose=KINECT.pose)
         middle = (*np.mean(self.layout.zone, axis=1), self.table.height)
         return replace(camera, pose=Pinhole.looking(self.camera.position, middle).pose)
+
+    @property
+    def force_sensors(self) -> tuple[str, ...]:
+        """The kinds that it has, with the usual one first."""
+        if self.arm.driver == "ros2":
+            return ("wrist",) if self.ros2.wrench else ()
+        if not self.is_twin:
+            return ("joints",)
+        return ("joints", "wrist") if len(self.robot.joint_names) == 7 else ("wrist", "joints")
 
     @property
     def camera_kind(self) -> str:
@@ -196,9 +208,11 @@ class Cell:
         if self.arm.driver == "ros2":
             ros2 = self.ros2
             topics = (ros2.controller, ros2.joint_states, ros2.wrench, ros2.colour, ros2.depth, ros2.camera_info)
-            if not ros2.namespace.startswith(TWIN_NAMESPACE) or any(topic.startswith("/") for topic in topics):
+            if not f"{ros2.namespace}/".startswith(f"{TWIN_NAMESPACE}/") or any(
+                topic.startswith("/") for topic in topics
+            ):
                 raise InputError(
-                    f"A twin's namespace must start with {TWIN_NAMESPACE}, and none of its topics with a slash, so "
+                    f"A twin's namespace must be {TWIN_NAMESPACE} or lie under it, and no topic start with a slash, so "
                     "that no real arm hears it."
                 )
             return
@@ -208,6 +222,14 @@ class Cell:
             raise InputError(f"The url {self.arm.url!r} has no valid port.") from error
         if port in (None, USUAL_PORT):
             raise InputError(f"port {USUAL_PORT} is where a real arm listens. Give the twin another one.")
+
+    def _require_camera_over_table(self) -> None:
+        position = self.camera.position
+        if position and (position[2] < self.table.height + LOWEST_CAMERA or max(map(abs, position)) > FARTHEST):
+            raise InputError(
+                f"The camera's position {list(position)} must be in metres, within {FARTHEST:g} of the base and at "
+                f"least {LOWEST_CAMERA} above the table."
+            )
 
     def _require_one_clock(self) -> None:
         all_on_ros = self.arm.driver == "ros2" and self.camera.driver in ("ros2", "twin")

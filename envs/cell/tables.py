@@ -45,7 +45,9 @@ Four = tuple[Number, Number, Number, Number]
 Pose = Annotated[tuple[Four, Four, Four, Four], AfterValidator(_rigid)]
 Height = Annotated[float, between(-0.4, 0.4, "m")]
 Pixels = Annotated[int, between(120, 4096, "pixels")]
-Topic = Annotated[str, StringConstraints(pattern=r"^(/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*)?$")]
+_NAME = r"/?[A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*"
+Topic = Annotated[str, StringConstraints(pattern=f"^{_NAME}$")]
+TopicOrNone = Annotated[str, StringConstraints(pattern=f"^({_NAME}|/)?$")]
 
 
 @validated
@@ -124,6 +126,7 @@ class CameraTable:
         That is fx, fy, cx and cy, and then the width and the height, which are `resolution` if left out. It stands at
         the origin until it is calibrated.
         """
+        lens = tuple(lens)
         pose = np.eye(4) if self.pose is None else np.array(self.pose, dtype=float)
         fx, fy, cx, cy = map(float, self.intrinsics or lens[:4] or self.nominal_lens)
         width, height = map(int, lens[4:] or self.resolution)
@@ -191,11 +194,11 @@ class Limits:
 class Ros2Table:
     """A name that does not start with a slash lies in the namespace."""
 
-    namespace: Topic = ""
+    namespace: TopicOrNone = ""
     controller: Topic = "joint_trajectory_controller"
     joint_states: Topic = "joint_states"
     joint_names: tuple[str, ...] = ()  # from the base on; by default the description's
-    wrench: Topic = ""
+    wrench: TopicOrNone = ""
     wrench_rpy: Triple = (0.0, 0.0, 0.0)  # degrees: the sensor's frame in the flange's
     colour: Topic = "camera/color/image_raw"
     depth: Topic = "camera/aligned_depth_to_color/image_raw"

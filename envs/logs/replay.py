@@ -6,16 +6,17 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import batch_space
 
 from ..common.arrays import Array
 from ..common.errors import InputError, require_known
 from ..common.names import as_name
 from ..task import spaces
 from ..task.record import FAILURE_OF_ENDING, Ending, PushRecord
+from ..task.restoring import Restorable
 from ..task.senses import FORCE_NAMES, LOOK_NAMES, Senses, as_senses
+from ..task.sketch import RENDERING, sketch_record
 from ..task.spaces import Observation
+from ..task.vector import Batch, NativeVectorEnv
 from .menu import action_menu, nearest_actions
 from .push_log import PushLog
 from .sampler import NO_ROW, RowSampler, look_sampler
@@ -24,7 +25,7 @@ NO_READING = "recorded push gave no reading"
 NO_RECORD = "no recorded push for this object and action"
 
 
-class ReplayEnv(gym.Env[Observation, Any]):
+class ReplayEnv(Restorable):
     """The push task on a log: each step draws a recorded push of the hidden object, with replacement.
 
     It has the loop of `PushEnv`, needs no simulator, and takes any action and effect columns.
@@ -53,7 +54,7 @@ class ReplayEnv(gym.Env[Observation, Any]):
         bins: Cuts each action column into this many bins. By default, actions that repeat are offered as they are,
             and others are cut into at most 32 groups.
         actions: (n, action columns), the actions to offer instead. A push counts for the nearest.
-        render_mode: Only None.
+        render_mode: `rgb_array` gives the last push in words, as a picture.
         senses: Any of `look` and `force` that the log has. Without them, the replay is blind.
 
     Attributes:
@@ -69,19 +70,22 @@ class ReplayEnv(gym.Env[Observation, Any]):
             `step`: the object or the action is unknown.
     """
 
+    metadata = RENDERING
+
     def __init__(
         self,
         log: PushLog | str | Path | None = None,
         columns: Mapping[str, str] | None = None,
         bins: int | None = None,
         actions: Any = None,
-        render_mode: None = None,
+        render_mode: str | None = None,
         senses: Senses = (),
         **unknown: object,
     ) -> None:
         require_known("argument", unknown, ("log", "columns", "bins", "actions", "senses"))
         if render_mode is not None:
-            raise InputError("A replay has nothing to render.")
+            require_known("render mode", [render_mode], self.metadata["render_modes"])
+        self.render_mode = render_mode
         if log is None:
             log = PushLog.builtin(senses)
         elif not isinstance(log, PushLog):
@@ -152,11 +156,12 @@ class ReplayEnv(gym.Env[Observation, Any]):
     ) -> tuple[Observation, dict[str, Any]]:
         """Hides an object, and returns an observation of zeros, apart from any `look`, with its `info`."""
         label = self.label_in(options)
-        super().reset(seed=seed)
+        self._note_reset(seed, options)
         self._label = int(self.np_random.integers(len(self.objects))) if label is None else label
         self._pushes = 0
         observation = PushRecord(self.row_actions[NO_ROW]).observation(0, len(self.effect_names))
         observation |= self.sensations(NO_ROW) | self.first_looks(self._label, self.np_random)
+        self._shown = observation
         return observation, {"object": self.objects[self._label], "failure": "", "row": NO_ROW}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -165,6 +170,7 @@ class ReplayEnv(gym.Env[Observation, Any]):
             raise gym.error.ResetNeeded("Call env.reset() before env.step().")
         asked = spaces.parameters_of(action, self.action_space, self.actions)
         row = int(self.sampler.draw(self._label, np.asarray(action).item(), self.np_random.random()))
+        self._note_step(action)
         self._pushes += 1
         if row == NO_ROW:
             push = PushRecord(asked, failure=NO_RECORD)
@@ -173,69 +179,45 @@ class ReplayEnv(gym.Env[Observation, Any]):
         else:
             push = PushRecord(self.row_actions[row], failure=self.row_failures[row])
         info = {"object": self.objects[self._label], "failure": push.failure, "row": row}
-        observation = push.observation(self._pushes, len(self.effect_names)) | self.sensations(row)
-        return observation, 0.0, False, False, info
+        self._shown = push.observation(self._pushes, len(self.effect_names)) | self.sensations(row)
+        return self._shown, 0.0, False, False, info
+
+    def render(self) -> Any:
+        return self.render_mode and sketch_record(self._shown, self.action_names, self.effect_names)
 
 
-class ReplayVectorEnv(VectorEnv):
-    """Many replays in one array operation. All episodes end together, and restart on the next step."""
-
-    metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+class ReplayVectorEnv(NativeVectorEnv):
+    """Many replays in one array operation."""
 
     def __init__(self, num_envs: int, max_episode_steps: int = spaces.EPISODE_PUSHES, **arguments: Any) -> None:
-        single = ReplayEnv(**arguments)
-        self._single = single
-        self._episode_pushes = max_episode_steps
-        self.num_envs = num_envs
-
-        self.objects = single.objects
-        self.settings = single.settings
-        self.senses = single.senses
-        self.actions = single.actions
-        self.action_names = single.action_names
-        self.effect_names = single.effect_names
-        self.single_action_space = single.action_space
-        self.single_observation_space = single.observation_space
-        self.action_space = batch_space(single.action_space, num_envs)
-        self.observation_space = batch_space(single.observation_space, num_envs)
-
+        self._single = single = ReplayEnv(**arguments)
+        super().__init__(num_envs, max_episode_steps, single.action_space, single.observation_space)
+        self.objects, self.settings, self.on_hardware = single.objects, single.settings, single.on_hardware
+        self.senses, self.force_error = single.senses, single.force_error
+        self.actions, self.action_names, self.effect_names = single.actions, single.action_names, single.effect_names
         self._names = np.array(single.objects, dtype=object)
-        self._labels: Array | None = None  # of the hidden objects
-        self._pushes = 0
+        self._labels = np.zeros(num_envs, int)  # of the hidden objects
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
+    def every_row(self) -> Observation:
+        """The observation for each value of `info["row"]`, with -1 last."""
+        return self._observations(np.arange(len(self._single.row_measured)))
+
+    def _begin(self, rows: Array, options: dict[str, Any]) -> Batch:
         label = self._single.label_in(options)
-        super().reset(seed=seed)
-        self._labels = self.np_random.integers(len(self.objects), size=self.num_envs)
+        labels = self.np_random.integers(len(self.objects), size=len(rows))
         if label is not None:
-            self._labels[:] = label
-        self._pushes = 0
+            labels[:] = label
+        self._labels[rows] = labels
+        none = np.full(len(rows), NO_ROW)
+        info = {"object": self._names[labels], "failure": np.full(len(rows), "", object), "row": none}
+        return self._observations(none) | self._single.first_looks(labels, self.np_random), info
 
-        observation, info = self._report(self._labels, np.full(self.num_envs, NO_ROW))
-        info["failure"][:] = ""
-        return observation | self._single.first_looks(self._labels, self.np_random), info
-
-    def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
-        if self._labels is None:
-            raise gym.error.ResetNeeded("Call env.reset() before env.step().")
-        actions = np.asarray(actions)
-        self._require_valid(actions)
-
-        if self._pushes == self._episode_pushes:
-            observation, info = self.reset()
-        else:
-            self._pushes += 1
-            rows = self._single.sampler.draw(self._labels, actions, self.np_random.random(self.num_envs))
-            observation, info = self._report(self._labels, rows)
-            unrecorded = rows == NO_ROW
-            observation["action"][unrecorded] = self.actions[actions[unrecorded]]
-
-        rewards = np.zeros(self.num_envs)
-        terminated = np.zeros(self.num_envs, bool)
-        truncated = np.full(self.num_envs, self._pushes == self._episode_pushes)
-        return observation, rewards, terminated, truncated, info
+    def _push(self, actions: Array) -> Batch:
+        rows = self._single.sampler.draw(self._labels, actions, self.np_random.random(self.num_envs))
+        observation, unrecorded = self._observations(rows), rows == NO_ROW
+        observation["action"][unrecorded] = self.actions[actions[unrecorded]]
+        info = {"object": self._names[self._labels], "failure": self._single.row_failures[rows], "row": rows}
+        return observation, info
 
     def _require_valid(self, actions: Array) -> None:
         count = len(self.actions)
@@ -243,17 +225,14 @@ class ReplayVectorEnv(VectorEnv):
         if not is_one_integer_each or ((actions < 0) | (actions >= count)).any():
             raise InputError(f"Unknown actions {actions!r}. Valid: {self.num_envs} integers from 0 to {count - 1}.")
 
-    def _report(self, labels: Array, rows: Array) -> tuple[Observation, dict[str, Any]]:
+    def _observations(self, rows: Array) -> Observation:
         observation = {
             "action": self._single.row_actions.take(rows, axis=0),
             "effect": self._single.row_effects.take(rows, axis=0),
             "ending": self._single.row_endings[rows],
             "measured": self._single.row_measured[rows],
-            "pushes": np.full((self.num_envs, 1), self._pushes),
         }
-        info = {"object": self._names[labels], "failure": self._single.row_failures[rows], "row": rows}
-        masks = {f"_{key}": np.ones(self.num_envs, bool) for key in info}  # Gymnasium's way to say which envs have it
-        return observation | self._single.sensations(rows), info | masks
+        return observation | self._single.sensations(rows)
 
 
 def _failures(log: PushLog) -> Array:

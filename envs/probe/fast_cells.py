@@ -48,6 +48,14 @@ class FastCells:
         self._displaced = np.ones(count, bool)
         self._put_back()
 
+    def replace(self, rows: Array, others: "FastCells") -> None:
+        """Takes the other tables in place of these rows."""
+        for name, values in vars(self).items():
+            if isinstance(values, np.ndarray):
+                values[rows] = vars(others)[name]
+        for values, new in zip(self._containers, others._containers, strict=True):
+            values[rows] = new
+
     def first_look(self) -> tuple[Observation, dict[str, Any]]:
         return self._report(self._blank(np.zeros((self._count, 5))), np.zeros(self._count, bool), np.zeros(self._count))
 

@@ -1,5 +1,6 @@
 """Reads an arm from a URDF file: the chain of joints from its base to its flange, and the shapes on that chain."""
 
+import re
 from collections.abc import Iterator
 from copy import copy
 from pathlib import Path
@@ -139,7 +140,7 @@ def transform(origin: Any) -> Array:
 
 def _parse(file: Path) -> Any:
     content = read_bytes(file, LARGEST_URDF)
-    if b"<xacro:" in content:
+    if b"<xacro:" in re.sub(rb"(?s)<!--.*?-->", b"", content):
         raise InputError(f"{file} is a xacro file. Expand it first: xacro {file.name} > arm.urdf")
     try:
         root = etree.fromstring(content.strip())

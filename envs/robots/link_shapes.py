@@ -30,6 +30,8 @@ def link_shapes(description: Description, to_draw: bool) -> list[LinkShape]:
         wanted, other = (link.visuals, link.collisions) if to_draw else (link.collisions, link.visuals)
         for part in wanted or other:
             mesh = _mesh_of(part.geometry, description.file)
+            if not mesh.extents.min() > 0:  # a placeholder
+                continue
             mesh.apply_transform(placement @ transform(part.origin))
             shapes.append(LinkShape(number, mesh, _colour_of(part, description)))
     return shapes

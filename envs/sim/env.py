@@ -14,7 +14,9 @@ from ..common.validation import require_between
 from ..robots.camera import Pinhole
 from ..robots.force import FORCE_SENSORS
 from ..task.env import PushTask, make_aim
+from ..task.restoring import Restorable
 from ..task.senses import Senses
+from ..task.sketch import RENDERING
 from ..task.spaces import Observation
 from .history import FILM_RATE
 from .objects import Objects, read_objects
@@ -24,10 +26,11 @@ from .render.view import View
 from .station import Station
 from .world import SimWorld
 
+FAINT = 0.3
 SPECTATOR = Pinhole.looking(eye=(1.32, -0.98, 0.78), target=(0.42, 0.0, 0.27), focal=640.0)
 
 
-class PushEnv(PushTask):
+class PushEnv(PushTask, Restorable):
     """A simulated Kuka pushes one hidden object on a table, while a depth camera watches. One step is one whole push.
 
     **Actions.** `Discrete(10)`: the positions -1, -0.5, 0, 0.5 and 1 at speed 1, then the same at speed 2. At +1 the
@@ -86,7 +89,7 @@ class PushEnv(PushTask):
         camera: `kinect` by default, or `stereo` for depth with smeared edges and a wavy error, as from a RealSense.
         robot: `iiwa14` by default, `iiwa7`, `kr6`, or `{"urdf": path, "flange": link}` for any six- or seven-axis arm.
         senses: Any of `look` and `force`. Without them, it is the paper's blind task.
-        force_sensor: `wrist`, or `joints` for the arm's own torque sensors.
+        force_sensor: `wrist`, or `joints` for the arm's own torque sensors. By default a cell's own, or `wrist`.
         aim: `paper`, or `free` as on `Probe-v0`.
         cell: A cell file, whose arm, tool, camera, table and workspace are then simulated.
 
@@ -94,7 +97,7 @@ class PushEnv(PushTask):
         InputError: An argument is unknown or out of range, or an object cannot be read or pushed.
     """
 
-    metadata = {"render_modes": ["rgb_array", "human"], "render_fps": FILM_RATE}  # noqa: RUF012
+    metadata = {"render_modes": ["rgb_array", "human"], "render_fps": RENDERING["render_fps"]}  # noqa: RUF012
     world: SimWorld
 
     def __init__(
@@ -111,7 +114,7 @@ class PushEnv(PushTask):
         camera: str | None = None,
         robot: str | Mapping[str, Any] | None = None,
         senses: Senses = (),
-        force_sensor: str = "wrist",
+        force_sensor: str | None = None,
         aim: str = "paper",
         cell: str | Path | None = None,
         **unknown: object,
@@ -136,8 +139,9 @@ class PushEnv(PushTask):
         )
         require_between("noise", noise, 0, 3)
         require_between("camera_lag", camera_lag, 0, 0.5, "s")
-        require_known("force sensor", [force_sensor], FORCE_SENSORS)
         station = Station.of(cell, robot, camera, push)
+        force_sensor = station.force_sensor if force_sensor is None else force_sensor
+        require_known("force sensor", [force_sensor], FORCE_SENSORS)
         settings = station.push
         aiming = make_aim(aim, settings, continuous, facing, senses)
         catalogue = {} if aiming.is_free and objects is None else read_objects(objects)
@@ -153,26 +157,36 @@ class PushEnv(PushTask):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        result = super().reset(seed=seed, options=options)
+        self._read_options(options or {})  # a mistake leaves the episode as it is
+        self._note_reset(seed, options)
+        result = super().reset(options=options)
         if self._screen:
             self.render()
         return result
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         result = super().step(action)
+        self._note_step(action)
         if self._screen:
             self._screen.play(self.film())
         return result
 
     def render(self) -> Any:
-        """With `rgb_array`, the cell as a spectator sees it now: (480, 640, 3), uint8."""
+        """With `rgb_array`, a spectator's picture (480, 640, 3), uint8. After a push, it shows that push.
+
+        The fingertip is then at the end of its stroke, over a faint copy of the scene as it first touched.
+        """
         if self.render_mode is None:
             return None
-        picture = self.picture()
-        return self._screen.play([picture]) if self._screen else picture
+        if self._screen:
+            return self._screen.play([self.picture()])
+        if not (self.last_push and self.last_push.stroke):
+            return self.picture()
+        touch, end = map(self._spectator.rgb, self.world.scenes_of(self.last_push))
+        return np.rint(FAINT * touch + (1 - FAINT) * end).astype(np.uint8)
 
     def picture(self) -> Array:
-        """The same, in any render mode."""
+        """The cell as that spectator sees it now, in any render mode."""
         self._require_reset("env.render()")
         return self._spectator.rgb(self.world.scene())
 

@@ -28,6 +28,7 @@ class Station:
     camera: Pinhole
     kind: str  # of the camera
     torque_limits: Array  # (joints,): the external torques at which the arm is stopped, in Nm
+    force_sensor: str = "wrist"  # unless another is asked for
 
     @classmethod
     def of(
@@ -44,7 +45,14 @@ class Station:
         kind = kind or lab.camera_kind
         torque_limits = np.array(lab.limits.external_torque)
         return cls(
-            lab.robot, lab.tool.as_measured, lab.push_settings(push), lab.layout, lab.pinhole, kind, torque_limits
+            lab.robot,
+            lab.tool.as_measured,
+            lab.push_settings(push),
+            lab.layout,
+            lab.pinhole,
+            kind,
+            torque_limits,
+            (*lab.force_sensors, "wrist")[0],
         )
 
     @classmethod

@@ -15,6 +15,7 @@ from ..robots.devices import Frame
 from ..robots.finger import Finger
 from ..robots.force import Channels, ForceSensor
 from ..robots.layout import inside
+from ..task.record import PushRecord
 from ..task.world import TrueMotion, TrueProperties
 from .arm import SimArm
 from .bodies.body import Body, load_body
@@ -154,6 +155,16 @@ class SimWorld:
     def film(self) -> list[PosedProps]:
         """The scenes of the last push, at `FILM_RATE`."""
         return [self._scene(joints, self.tabletop.pose(state)) for joints, state in self.physics.history.snapshots]
+
+    def scenes_of(self, push: PushRecord) -> list[PosedProps]:
+        """Those of `film` in which the fingertip is nearest to the first touch and to the end of the last push."""
+        assert push.stroke and push.line
+        snapshots = self.physics.history.snapshots
+        tips = self.finger.tips(np.array([joints for joints, _ in snapshots]))
+        places = [(*place, push.line.start[2]) for place in (push.stroke.touch, push.stroke.end)]
+        last = np.linalg.norm(tips - places[1], axis=1).argmin()
+        first = np.linalg.norm(tips[: last + 1] - places[0], axis=1).argmin()
+        return [self._scene(joints, self.tabletop.pose(state)) for joints, state in (snapshots[first], snapshots[last])]
 
     def close(self) -> None:
         if self._bullet is not None:

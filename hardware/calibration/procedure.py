@@ -22,7 +22,7 @@ from . import fingertip, hand_eye
 from .board import SQUARE, find_board
 from .reference import MOST_TILT, Reference, setup_of, steady_frame
 from .table import height_and_tilt, table_plane
-from .tour import BOARD_POSES, TIP_POSES, Tour
+from .tour import BOARD_POSES, BOARD_REACH, TIP_POSES, Tour
 
 LEAST_VIEWS, HELD_OUT_EVERY = 12, 3
 MOST_ERROR = 0.003  # m, on held-out views
@@ -88,7 +88,7 @@ def _uncalibrated(cell: Cell) -> Cell:
 
 def _measure(rig: Rig, square: float, remove_board: Callable[[], None], progress: bool) -> tuple[Calibration, Frame]:
     """The calibration, and a frame of the empty table."""
-    board_tour, tip_tour = Tour(rig, BOARD_POSES), Tour(rig, TIP_POSES)
+    board_tour, tip_tour = Tour(rig, BOARD_POSES, BOARD_REACH), Tour(rig, TIP_POSES)
     rig.camera.capture()  # nothing moves until the camera is known to work
     rig.park()
     rig.driver.attach_board()

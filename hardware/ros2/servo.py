@@ -2,7 +2,8 @@
 
 The controller runs a trajectory to its end, whatever becomes of the sender. So each piece holds the next 0.2 s of the
 path and then a braking ramp, and is replaced long before that ramp begins. All pieces are timed from the same moment
-on the controller's own clock. They agree where they overlap, so neither a late nor a lost one makes the arm jump.
+on the controller's own clock. They agree where they overlap, so a late or lost one changes nothing. Only the piece
+that orders a stop is unlike the one before.
 """
 
 import math
@@ -21,7 +22,7 @@ from .watchdog import Watchdog
 
 HORIZON = 0.2  # s of the path in each piece
 REFRESH = 0.04  # s between pieces
-LEAD = 0.03  # s from a status until a piece that answers it has surely arrived
+LEAD = 0.03  # s for a status to come here and a piece to get there
 OVERLAP = 0.02  # s of the past in each piece. Before its first point, a controller would steer from the measured state
 
 
@@ -54,7 +55,7 @@ class TrajectoryServo:
         row, last = self._row, len(self._path) - 1
         if interruption := self._watchdog.interruption(now):
             self._abandon(interruption)
-        elif self._sent_up_to < min(row + self._rows(LEAD), last):
+        elif self._sent_up_to < min(row + self._rows(self._lead), last):
             self._abandon("this computer stalled, so the arm has braked by itself")
         elif (
             heard and not self.fault and (fault := self._watchdog.fault(self._between(row - self._rows(LAG), row + 2)))
@@ -74,7 +75,7 @@ class TrajectoryServo:
     def stop(self) -> None:
         if self._path is None or not self.moving or self.fault:
             return
-        branch = min(max(self._row + self._rows(LEAD), 0), self._sent_up_to)
+        branch = min(max(self._row + self._rows(self._lead), 0), self._sent_up_to)
         self._path = np.vstack([self._path[: branch + 1], ramp_to_rest(self._path[branch:], self._period)])
         self._send()
 
@@ -101,6 +102,11 @@ class TrajectoryServo:
         assert self._watchdog.status, "no path starts before the arm is heard"
         return math.floor((self._watchdog.status.time - self._began) / self._period + 1e-3)
 
+    @property
+    def _lead(self) -> float:
+        """Seconds from the last status until a piece that is sent now has surely arrived."""
+        return self._watchdog.age(self._now()) + LEAD
+
     def _rows(self, seconds: float) -> int:
         return round(seconds / self._period)
 
@@ -111,13 +117,13 @@ class TrajectoryServo:
 
     def _begin(self, path: Array) -> None:
         assert self._watchdog.status
-        self._path, self._began = path, self._watchdog.status.time + LEAD
+        self._path, self._began = path, self._watchdog.status.time + self._lead
         self._send()
 
     def _send(self) -> None:
         assert self._path is not None
         row = self._row
-        first, last = row - self._rows(OVERLAP), min(row + self._rows(HORIZON), len(self._path) - 1)
+        first, last = row - self._rows(OVERLAP), min(max(row + self._rows(HORIZON), 0), len(self._path) - 1)
         piece = np.vstack([self._between(first, last), ramp_to_rest(self._path[last:], self._period)])
         self._link.send(self._began + first * self._period, piece)
         self._sent_at, self._sent_up_to = row, last

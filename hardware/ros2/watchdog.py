@@ -41,6 +41,10 @@ class Watchdog:
         first, last = self._recent[0], self._recent[-1]
         return bool(abs(last.joints - first.joints).max() <= AT_REST * (last.time - first.time))
 
+    def age(self, now: float) -> float:
+        """How far the controller's clock may have gone since the last status. A simulated one tells each step."""
+        return 0.0 if self._cell.ros2.use_sim_time else now - self._heard_at
+
     def listen(self, statuses: list[Status], forces: list[Array], now: float) -> bool:
         """Returns whether a new status came."""
         before = self.status

@@ -65,10 +65,6 @@ class TwinDriver(LabDriver):
 class LcmTwinDriver(TwinDriver):
     """LCM carries neither pictures nor sensors' errors, so this adds them. With `memq://`, it runs the twin too."""
 
-    @property
-    def force_sensors(self) -> tuple[str, ...]:
-        return ("joints", "wrist") if len(self._cell.robot.joint_names) == 7 else ("wrist", "joints")
-
     @cached_property
     def connection(self) -> TwinConnection:
         cell, timeout = self._cell, self._cell.limits.camera_timeout

@@ -6,7 +6,7 @@ from pushsense.agents.affordance.study import CLASSIFIERS, FEATURE_SETS, OURS, A
 from pushsense.envs.affordance import LABELS
 from pushsense.envs.common.arrays import Array
 
-from ..report.tables import TextTable
+from ..report.text_table import TextTable
 from . import paper
 from .results import confusion
 

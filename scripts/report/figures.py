@@ -1,20 +1,26 @@
 """Figs. 8, 9, 13 and 14 of "A sensorimotor learning framework for object categorization", and calibration."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from pushsense.agents import Study
+from pushsense.agents.study.intervals import Estimate
 from pushsense.agents.study.scores import confusion, reliability
 from pushsense.agents.study.tracks import Condition
 
 from .results import classes_of, pushes_by_class
 
 MOST_LABELS = 40  # on one axis; more would overlap
-LINE_STYLES = ("-", "--", ":", "-.")
+# Okabe and Ito's colours, which colour-blind readers can tell apart, with Tol's wine in place of their pale yellow.
+COLOURS = ("#000000", "#e69f00", "#0072b2", "#56b4e9", "#009e73", "#cc79a7", "#d55e00", "#882255")
+MARKERS = "osD^vPX*<>h"
+BUILT_IN = ("Random", "FixedSequence", "MinEnt", "Lookahead", "Learned", "Oracle")  # each always has its own style
+MOST_COLUMNS = 4  # of confusion matrices, side by side
 BAR_GROUP_WIDTH = 0.8  # of the distance between classes
 
 
@@ -31,10 +37,13 @@ def label_classes(axis: Any, names: Sequence[str], **style: Any) -> None:
 
 
 def confusions(study: Study, conditions: Sequence[Condition], pushes: Sequence[int]) -> Figure:
-    """Confusion matrices, with a row for each number of pushes and a column for each condition."""
-    figure, grid = panels(len(pushes), len(conditions), 4.2, 4.1)
-    for row, push in zip(grid, pushes, strict=True):
-        for axes, condition in zip(row, conditions, strict=True):
+    """Confusion matrices, with a row for each number of pushes and a column for each condition, or more rows."""
+    columns = min(len(conditions), MOST_COLUMNS)
+    figure, grid = panels(len(pushes) * -(-len(conditions) // columns), columns, 4.2, 4.1)
+    for block, push in zip(grid.reshape(len(pushes), -1), pushes, strict=True):
+        for unused in block[len(conditions) :]:
+            unused.set_axis_off()
+        for axes, condition in zip(block, conditions, strict=False):
             classes = classes_of(study, condition)
             answers = [*classes, "unknown"] if condition.track.model.unknown_prior else classes
             shares = confusion(condition.episodes, push, len(classes))[:, : len(answers)]
@@ -47,45 +56,84 @@ def confusions(study: Study, conditions: Sequence[Condition], pushes: Sequence[i
     return figure
 
 
-def progress(study: Study, with_curves: Sequence[Condition], with_bars: Sequence[Condition]) -> Figure:
-    """The true class's probability after each push, and the pushes that each class needs."""
-    figure, [[curves, bars]] = panels(1, 2, 6, 4.2)
-    _draw_curves(curves, with_curves, "true_probability", "mean probability of the true class")
-    _draw_pushes_needed(bars, study, with_bars)
-    return figure
+def policy_styles(policies: Iterable[str]) -> dict[str, dict[str, str]]:
+    """A colour and a marker for each. A user's policies take the places of built-in ones that are absent, or later."""
+    names = list(dict.fromkeys(policies))
+    taken = {BUILT_IN.index(name) for name in names if name in BUILT_IN}
+    preferred = [
+        *range(len(BUILT_IN), len(COLOURS)),
+        *range(len(BUILT_IN)),
+        *range(len(COLOURS), len(COLOURS) + len(names)),
+    ]
+    free = (place for place in preferred if place not in taken)
+    places = {name: BUILT_IN.index(name) if name in BUILT_IN else next(free) for name in names}
+    return {
+        name: {"color": COLOURS[n % len(COLOURS)], "marker": MARKERS[n % len(MARKERS)]} for name, n in places.items()
+    }
 
 
-def calibration(conditions: Sequence[Condition]) -> Figure:
-    """Accuracy and overconfidence after each push, and a reliability diagram."""
-    figure, [[accuracy, overconfidence, diagram]] = panels(1, 3, 4.2, 3.8)
-    _draw_curves(accuracy, conditions, "accuracy", "accuracy")
-    _draw_curves(overconfidence, conditions, "overconfidence", "stated confidence minus accuracy")
-    overconfidence.axhline(0, color="grey", linewidth=0.8)
-    overconfidence.get_legend().remove()
-    diagram.plot((0, 1), (0, 1), color="grey", linewidth=0.8)
-    for condition in conditions:
-        diagram.plot(*reliability(condition.episodes), marker="o", markersize=3, **_style(conditions, condition))
-    diagram.set(xlabel="stated confidence", ylabel="accuracy, over all pushes")
-    return figure
+def show_policies(figure: Figure, styles: dict[str, dict[str, str]]) -> None:
+    """One legend, below all the panels."""
+    handles = [Line2D([], [], markersize=4, **style) for style in styles.values()]  # type: ignore[arg-type]
+    figure.legend(handles, list(styles), loc="outside lower center", ncols=min(len(styles), 4), frameon=False)
 
 
-def _draw_curves(axes: Any, conditions: Sequence[Condition], score: str, label: str) -> None:
+def draw_curve(axes: Any, score: Estimate, style: dict[str, str], scale: float = 1) -> None:
     """A score after each push, with its interval as a band."""
-    for condition in conditions:
-        value = condition.scores[score].value
-        margin = condition.scores[score].margin
-        style = _style(conditions, condition)
-        pushes = np.arange(1, len(value) + 1)
-        axes.plot(pushes, value, label=condition.name, marker=".", markersize=3, **style)
-        axes.fill_between(pushes, value - margin, value + margin, color=style["color"], alpha=0.12, linewidth=0)
-    axes.set(xlabel="pushes", ylabel=label)
-    if score != "overconfidence":
-        axes.set_ylim(0, 1.01)
+    pushes = np.arange(1, len(score.value) + 1)
+    axes.plot(pushes, scale * score.value, markersize=4, linewidth=1.2, **style)
+    axes.fill_between(pushes, scale * score.low, scale * score.high, color=style["color"], alpha=0.08, linewidth=0)
+    axes.set_xlabel("pushes")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.legend(loc="lower right", frameon=False)
+    axes.grid(axis="y", linewidth=0.3)
 
 
-def _draw_pushes_needed(axes: Any, study: Study, conditions: Sequence[Condition]) -> None:
+def progress(study: Study, conditions: Sequence[Condition]) -> Figure:
+    """For each track: the true class's probability after each push, and the pushes that each class needs."""
+    tracks, styles = _by_track(conditions), _styles(study, conditions)
+    figure, grid = panels(len(tracks), 2, 6, 3.2, width_ratios=(1, 2), sharey="col")
+    for (curves, bars), (name, of_track) in zip(grid, tracks.items(), strict=True):
+        for condition in of_track:
+            draw_curve(curves, condition.scores["true_probability"], styles[condition.policy])
+        curves.set(title=name, ylabel="mean probability of the true class", ylim=(0, 1.01))
+        _draw_pushes_needed(bars, study, of_track, styles)
+    show_policies(figure, styles)
+    return figure
+
+
+def calibration(study: Study, conditions: Sequence[Condition]) -> Figure:
+    """For each track: accuracy and overconfidence after each push, and a reliability diagram."""
+    tracks, styles = _by_track(conditions), _styles(study, conditions)
+    figure, grid = panels(len(tracks), 3, 4, 3, sharey="col")
+    for (accuracy, overconfidence, diagram), (name, of_track) in zip(grid, tracks.items(), strict=True):
+        overconfidence.axhline(0, color="grey", linewidth=0.8)
+        diagram.plot((0, 1), (0, 1), color="grey", linewidth=0.8)
+        for condition in of_track:
+            style = styles[condition.policy]
+            draw_curve(accuracy, condition.scores["accuracy"], style)
+            draw_curve(overconfidence, condition.scores["overconfidence"], style)
+            diagram.plot(*reliability(condition.episodes), markersize=4, linewidth=1.2, **style)
+        accuracy.set(title=name, ylabel="accuracy", ylim=(0, 1.01))
+        overconfidence.set(ylabel="stated confidence minus accuracy")
+        diagram.set(xlabel="stated confidence", ylabel="accuracy, over all pushes")
+    show_policies(figure, styles)
+    return figure
+
+
+def _by_track(conditions: Sequence[Condition]) -> dict[str, list[Condition]]:
+    tracks: dict[str, list[Condition]] = {}
+    for condition in conditions:
+        tracks.setdefault(condition.track.name, []).append(condition)
+    return tracks
+
+
+def _styles(study: Study, conditions: Sequence[Condition]) -> dict[str, dict[str, str]]:
+    """Those of these conditions' policies, which are the same in every figure of the study."""
+    styles = policy_styles(each.policy for each in study.arms)
+    return {each.policy: styles[each.policy] for each in conditions}
+
+
+def _draw_pushes_needed(axes: Any, study: Study, conditions: Sequence[Condition], styles: dict[str, Any]) -> None:
     """A group of bars for each class, with a cross above the last push where the confidence is not reached."""
     protocol = study.splitter.protocol
     classes = classes_of(study, conditions[0])
@@ -95,22 +143,10 @@ def _draw_pushes_needed(axes: Any, study: Study, conditions: Sequence[Condition]
         median, _ = pushes_by_class(study, condition)
         reached = np.isfinite(median)
         x = np.arange(len(classes)) - BAR_GROUP_WIDTH / 2 + (number + 0.5) * width
-        colour = f"C{number}"
+        colour = styles[condition.policy]["color"]
         axes.bar(x[reached], median[reached], width, color=colour)
         axes.plot(x[~reached], np.full((~reached).sum(), not_reached), "x", color=colour, markersize=4)
-        axes.plot([], [], "s", color=colour, label=condition.name)  # for the legend, even without a bar
     ticks = range(0, not_reached, 1 + protocol.pushes // 7)
     axes.set_yticks([*ticks, not_reached], [*map(str, ticks), "not reached"])
-    axes.set(ylabel=f"median pushes to {protocol.confidence:.0%} on the true class", ylim=(0, not_reached + 0.6))
-    label_classes(axes.xaxis, classes, rotation=90)
-    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
-
-
-def _style(conditions: Sequence[Condition], condition: Condition) -> dict[str, str]:
-    """A colour for each track, and a kind of line for each policy."""
-    tracks = list(dict.fromkeys(each.track.name for each in conditions))
-    policies = list(dict.fromkeys(each.policy for each in conditions))
-    return {
-        "color": f"C{tracks.index(condition.track.name)}",
-        "linestyle": LINE_STYLES[policies.index(condition.policy) % len(LINE_STYLES)],
-    }
+    axes.set(ylabel=f"median pushes to {protocol.confidence:.0%}", ylim=(0, not_reached + 0.6))
+    label_classes(axes.xaxis, classes, rotation=45, ha="right", rotation_mode="anchor")

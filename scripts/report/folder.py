@@ -1,17 +1,22 @@
 """The files of a report's folder, and how to tell an earlier report's from other files of the same name."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from pushsense.agents.suite.tasks import TASKS
 from pushsense.envs.common.files import require_writable
 from pushsense.envs.common.outputs import Kind, real_path, require_replaceable, starts_with
+
+from .text_table import LATEX_MARK
 
 Contents = Mapping[str, Kind]
 """The kind of each file that a report may write, by a glob pattern within its folder."""
 
-# How our files begin. Both kinds of page have the same title, so a heading tells them apart.
+# How our files begin. All kinds of page have the same title, so a heading tells them apart.
 _PAGE = rb"(?s)<!doctype html>.*<title>pushsense study of "
 _AFFORDANCE_HEADING = rb".*<h2>Table I\. Poses</h2>"
+_SUITE_HEADING = rb".*<h2>The tasks</h2>"
 _RESULTS = rb'\{\s*"format":\s*\d+,\s*"versions":\s*\{[^}]*"pushsense":[^}]*\},\s*'
 # Matplotlib dates an SVG between these two tags, unless it is told not to, as it is for our figures.
 _UNDATED_SVG = rb'(?s)<\?xml.*StillImage"/>\s*<dc:format>.*<dc:title>Matplotlib'
@@ -22,8 +27,28 @@ def _figures(*names: str) -> Contents:
     return {f"figures/{name}.svg": _FIGURE for name in names}
 
 
+def _tables(*names: str) -> Contents:
+    """A CSV file has no room for a mark, so it is known by the LaTeX file beside it."""
+    is_ours = starts_with(re.escape(LATEX_MARK.encode()))
+
+    def has_our_twin(path: Path) -> bool:
+        return path.with_suffix(".tex").is_file() and is_ours(path.with_suffix(".tex"))
+
+    kind = Kind("a table of a pushsense report", has_our_twin)
+    return {f"tables/{name}{suffix}": kind for name in names for suffix in (".csv", ".tex")}
+
+
+SUITE: Contents = {
+    "report.html": Kind("the report of an earlier suite", starts_with(_PAGE + _SUITE_HEADING)),
+    "results.json": Kind("the results of an earlier suite", starts_with(_RESULTS + b'"suite"')),
+    **_figures("suite-*"),
+    **_tables(*TASKS, *(f"{task}-differences" for task in TASKS)),
+}
 STUDY: Contents = {
-    "report.html": Kind("the report of an earlier benchmark", starts_with(_PAGE + b"(?!" + _AFFORDANCE_HEADING + b")")),
+    "report.html": Kind(
+        "the report of an earlier benchmark", starts_with(b"%b(?!%b|%b)" % (_PAGE, _AFFORDANCE_HEADING, _SUITE_HEADING))
+    ),
+    **_tables("senses", "scores", "differences", "categories-*", "left-out"),
     "results.json": Kind("the results of an earlier benchmark", starts_with(_RESULTS + b'"log"')),
     "steps.csv": Kind("the steps of an earlier benchmark", starts_with(b"track,policy,shuffle,fold,object,sequence,")),
     **_figures("fig07-effects", "fig08-confusion-*", "fig09-pushes", "calibration", "fig10-similarity"),
@@ -32,6 +57,7 @@ STUDY: Contents = {
 AFFORDANCE_STUDY: Contents = {
     "report.html": Kind("the report of an earlier affordance study", starts_with(_PAGE + _AFFORDANCE_HEADING)),
     "results.json": Kind("the results of an earlier affordance study", starts_with(_RESULTS + b'"recordings"')),
+    **_tables("poses", "labels", "training", "test", "confusion-*", "beyond"),
     **_figures("fig2-grounding", "fig4-cells", "fig8-relevances", "fig9-relevances", "motion"),
 }
 
@@ -45,3 +71,4 @@ def prepare_folder(folder: Path, contents: Contents, inputs: Iterable[Path | Non
             require_replaceable(folder / path.relative_to(real), kind, inputs)
     require_writable(folder)
     require_writable(folder / "figures")
+    require_writable(folder / "tables")

@@ -13,7 +13,7 @@ from .steps import steps
 
 
 def write_report(study: Study, folder: str | Path, source: str = "a push log") -> Path:
-    """Writes `report.html`, `results.json`, `steps.csv` and `figures/*.svg`.
+    """Writes `report.html`, `results.json`, `steps.csv`, `figures/*.svg`, and `tables/` as CSV and LaTeX.
 
     Args:
         study: From `pushsense.agents.benchmark`.
@@ -56,9 +56,9 @@ def _of_objects(study: Study) -> Iterator[Drawing]:
         yield Drawing(f"fig08-confusion-{track}", f"Fig. 8. Confusion between objects, with {track}.", figure)
 
     caption = "Fig. 9. The probability of the true object, and the pushes that it needs to reach the confidence."
-    yield Drawing("fig09-pushes", caption, figures.progress(study, on_objects, with_all_actions))
+    yield Drawing("fig09-pushes", caption, figures.progress(study, on_objects))
     caption = "Accuracy, and stated confidence against it. A model that can be trusted follows the grey lines."
-    yield Drawing("calibration", caption, figures.calibration(with_all_actions))
+    yield Drawing("calibration", caption, figures.calibration(study, with_all_actions))
 
 
 def _of_similarity(study: Study) -> Iterator[Drawing]:
@@ -77,5 +77,5 @@ def _of_categories(study: Study, cut: dict[str, str]) -> Iterator[Drawing]:
     with_paper_model = [each for each in conditions if each.track.model is PaperModel]
     figure = figures.confusions(study, with_paper_model or conditions, confusion_pushes(study)[:1])
     yield Drawing(f"fig13-confusion-{count}-categories", f"Fig. 13. Confusion between {count} categories.", figure)
-    figure = figures.progress(study, conditions, conditions)
+    figure = figures.progress(study, conditions)
     yield Drawing(f"fig14-pushes-{count}-categories", f"Fig. 14. As Fig. 9, for {count} categories.", figure)

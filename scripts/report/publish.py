@@ -1,9 +1,10 @@
-"""Writes any report as a folder: one self-contained page, its figures as SVG, and its data."""
+"""Writes any report as a folder: one whole page, its figures as SVG, its tables, and its data."""
 
 import base64
 import io
 import json
 import platform
+import re
 import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
@@ -16,10 +17,11 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from pushsense.agents.study.scores import Estimate
+from pushsense.agents.study.intervals import Estimate
 from pushsense.envs.common.files import replacing
 
 from .folder import Contents, prepare_folder
+from .text_table import TextTable
 
 FORMAT_VERSION = 1
 LIBRARIES = ("pushsense", "numpy", "scipy", "torch", "gpytorch", "numba", "gymnasium", "scikit-learn")
@@ -47,6 +49,12 @@ class Picture(NamedTuple):
     name: str
     caption: str
     svg: bytes
+
+    @property
+    def least_width(self) -> int:
+        """In pixels, at which its text can still be read. A narrower screen scrolls it."""
+        points = re.search(rb'<svg[^>]* width="([\d.]+)pt"', self.svg)
+        return round(float(points[1])) if points else 0
 
     @property
     def address(self) -> str:
@@ -81,7 +89,11 @@ def publish(
         warnings.filterwarnings("ignore", "Glyph .* missing")
         pictures = [Picture(name, caption, _svg(figure)) for name, caption, figure in drawings]
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined)
-    page = templates.get_template(template).render(data=data, pictures=pictures, **context)
+    shown: dict[str, TextTable] = {}  # the template adds each table that it shows
+    page = templates.get_template(template).render(data=data, pictures=pictures, shown=shown, **context)
+    files = dict(files)
+    for name, table in shown.items():
+        files |= {f"tables/{name}.csv": [table.as_csv()], f"tables/{name}.tex": [table.as_latex()]}
     results = json.dumps(data, ensure_ascii=False, allow_nan=False)
     _write_all(folder, pictures, {"report.html": [page], "results.json": [results], **files})
     return folder / "report.html"
@@ -107,7 +119,7 @@ def _svg(figure: Figure) -> bytes:
 def _plain(value: Any) -> Any:
     """As JSON can hold it. What is not finite, such as a confidence never reached, becomes null."""
     if isinstance(value, Estimate):
-        return _plain({"value": value.value, "low": value.value - value.margin, "high": value.value + value.margin})
+        return _plain({"value": value.value, "low": value.low, "high": value.high})
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, np.ndarray | np.generic):

@@ -1,30 +1,12 @@
 """A study as tables of text, for the page and the terminal."""
 
-from typing import NamedTuple
-
-import numpy as np
-
 from pushsense.agents import Study
-from pushsense.agents.study.scores import Estimate
+from pushsense.agents.study.intervals import Estimate
 
 from .results import confusion_pushes, members
+from .text_table import TextTable, cell_of
 
 STOPPING_COLUMNS = 3  # the last of a table of scores, which a terminal has no room for
-
-
-class TextTable(NamedTuple):
-    """Cells of text. `str` lines them up for a terminal."""
-
-    header: list[str]
-    rows: list[list[str]]
-
-    def __str__(self) -> str:
-        widths = [max(map(len, column)) for column in zip(self.header, *self.rows, strict=True)]
-        lines = []
-        for row in (self.header, *self.rows):
-            padded = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
-            lines.append("  ".join(padded).rstrip())
-        return "\n".join(lines)
 
 
 def scores(study: Study) -> TextTable:
@@ -80,30 +62,16 @@ def _score_table(study: Study, scores_by_name: dict[str, dict[str, Estimate]], s
     header += [f"Reach {level} (%)", "Right on reaching it (%)", f"Pushes to {level}"]
     rows = []
     for name, estimates in scores_by_name.items():
-        at_look = [_cell(estimates["accuracy_at_look"], signed, missing="")] if has_look else []
+        at_look = [cell_of(estimates["accuracy_at_look"], signed=signed, missing="")] if has_look else []
         rows.append(
             [
                 name,
                 *at_look,
-                *(_cell(estimates["accuracy"], signed, push) for push in pushes),
-                _cell(estimates["stated_confidence"], signed, last),
-                _cell(estimates["reached"], signed),
-                _cell(estimates["right_when_reached"], signed),
-                _cell(estimates["pushes_at_least"], signed, percent=False),
+                *(cell_of(estimates["accuracy"], push, signed=signed) for push in pushes),
+                cell_of(estimates["stated_confidence"], last, signed=signed),
+                cell_of(estimates["reached"], signed=signed),
+                cell_of(estimates["right_when_reached"], signed=signed),
+                cell_of(estimates["pushes_at_least"], scale=1, signed=signed),
             ]
         )
     return TextTable(header, rows)
-
-
-def _cell(
-    estimate: Estimate, signed: bool, push: int | None = None, percent: bool = True, missing: str = "not reached"
-) -> str:
-    """Such as `92.5 ± 1.3`. A score that has a value after each push needs `push`, which counts from 1."""
-    index = () if push is None else push - 1
-    scale = 100 if percent else 1
-    value = scale * float(estimate.value[index])
-    margin = scale * float(estimate.margin[index])
-    if np.isnan(value):
-        return missing
-    text = f"{value:+z.1f}" if signed else f"{value:z.1f}"
-    return text if np.isnan(margin) else f"{text} ± {margin:.1f}"

@@ -11,7 +11,7 @@ import pytest
 from scipy.linalg import block_diag
 from scipy.spatial.transform import Rotation
 
-from pushsense.envs import DeviceError, InputError, Robot
+from pushsense.envs import DeviceError, InputError, Robot, UnsafeMotionError
 from pushsense.envs.robots.camera import KINECT
 from pushsense.envs.robots.layout import USUAL_TABLE
 from pushsense.envs.sim.camera import SimFrame
@@ -97,6 +97,12 @@ def test_errors_that_the_checks_let_through_keep_the_tip_off_the_table(write_cel
         env.reset(seed=0)
         assert env.step(2)[0]["measured"]
     assert 0.011 < np.min(tips, axis=0)[2] < 0.016
+
+
+def test_the_board_is_not_swung_near_an_obstacle(write_cell):
+    post = "[workspace]\nobstacles = [{x = [0.88, 0.9], y = [-0.1, 0], z = [0, 0.3]}]"
+    with pytest.raises(UnsafeMotionError, match="board could hit"):
+        calibrate(write_cell(("[workspace]", post)), enable_motion=True)
 
 
 def test_a_released_cell_file_opens_and_asks_for_calibration(libraries, command):

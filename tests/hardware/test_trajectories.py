@@ -1,5 +1,6 @@
 """The ROS 2 servo's timing, in lockstep with the stand-in controller. dds/arm_suite.py has the faults, over DDS."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace as Message
@@ -109,6 +110,21 @@ def test_an_arm_that_was_left_behind_does_not_jump_when_its_controller_listens_a
         clock.sleep(TICK)
     network.delays = []
     clock.sleep(1)
+    assert_smooth(network)
+
+
+def test_a_start_and_a_stop_allow_for_the_age_of_the_last_status():
+    network = Network()
+    patient = replace(CELL, limits=replace(CELL.limits, status_timeout=0.2))
+    clock = Lockstep(network, partial(TrajectoryServo, network, patient))
+    path = line(ServoArm(clock, clock).set_point(), CELL.parked + np.eye(7)[0], 1.0, TICK)
+    for call in (("start", path), ("stop",)):
+        network.receive = lambda _: ([], [])
+        clock.sleep(0.1)
+        clock.ask(*call)
+        del network.receive
+        clock.sleep(0.6)
+    assert network.commands[-1][0] > 0.5
     assert_smooth(network)
 
 

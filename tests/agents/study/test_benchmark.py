@@ -47,7 +47,7 @@ def test_a_protocol_takes_numpys_numbers():
 def test_no_push_or_group_is_on_both_sides_of_a_split(log, group):
     splitter = Splitter(log, Protocol(group=group))
     units = log.extra["episode"] if group else np.arange(len(log))
-    for run in splitter.runs:
+    for run in range(splitter.protocol.shuffles):
         for fold in splitter.folds(run):
             assert not set(units[fold.train]) & set(units[fold.test])
             assert len(fold.train) == len(fold.test) == 800

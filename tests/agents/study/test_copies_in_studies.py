@@ -18,7 +18,7 @@ def test_copies_are_in_no_fold_and_rows_keep_their_numbers(once, group):
     protocol = Protocol(group=group, shuffles=2, resamples=3)
     single = Splitter(once, protocol)
     doubled = Splitter(once[np.arange(len(once)).repeat(2)], protocol)
-    for run in single.runs:
+    for run in range(single.protocol.shuffles):
         for expected, fold in zip(single.folds(run), doubled.folds(run), strict=True):
             np.testing.assert_array_equal(fold.train, 2 * expected.train)
             np.testing.assert_array_equal(fold.test, 2 * expected.test)

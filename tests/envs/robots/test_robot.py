@@ -187,7 +187,7 @@ def test_a_file_as_makers_write_it_is_the_same_arm(changed_kr6, tmp_path, capfd)
     (tmp_path / "meshes").mkdir()
     trimesh.creation.box((100, 100, 100)).export(tmp_path / "meshes/base.dae")
     mesh = '<mesh filename="package://renamed/meshes/base.dae" scale="0.001 0.001 0.001"/>'
-    extras = """<ros2_control name="x"/><transmission name="t"><type>odd</type></transmission>
+    extras = """<ros2_control name="x"/><!-- <xacro:once/> --><transmission name="t"><type>odd</type></transmission>
         <link name="world"/><joint name="stand" type="fixed"><parent link="world"/><child link="link_0"/>
         <origin xyz="1 2 0.7"/></joint><link name="spacer"/><joint name="fix" type="fixed"><parent link="link_2"/>
         <child link="spacer"/><origin xyz="0.4 0 0"/></joint></robot>"""
@@ -196,6 +196,7 @@ def test_a_file_as_makers_write_it_is_the_same_arm(changed_kr6, tmp_path, capfd)
         ('<parent link="link_2"/>', '<parent link="spacer"/>'),
         ('xyz="0.455 0 0" rpy="0 0 0"/><axis', 'xyz="0.055 0 0"/><axis'),
         ('"joint_6" type="revolute"', '"joint_6" type="continuous"'),
+        ('<sphere radius="0.062"/>', '<box size="0 0 0"/>'),
         ("</robot>", extras),
     )
     effects = []

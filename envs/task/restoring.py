@@ -1,0 +1,53 @@
+"""Saving and restoring a simulated env's state, as a tree search needs."""
+
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from ..common.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """An episode so far, as the random numbers that it began with and its actions. It can be pickled."""
+
+    rng: np.random.Generator
+    options: dict[str, Any] | None
+    actions: tuple[Any, ...] = ()
+
+
+class Restorable(gym.Env):
+    """An env that notes each `reset` and `step`, and so can play an episode again."""
+
+    _state: State | None = None
+
+    def save_state(self) -> State:
+        """The episode as it stands. Saving costs nothing, and a state can be restored any number of times."""
+        if self._state is None:
+            raise gym.error.ResetNeeded("Call env.reset() before saving its state.")
+        return self._state
+
+    def restore_state(self, state: State) -> None:
+        """Returns to a saved state, noise included, in this env or in another with the same arguments.
+
+        It plays the episode's pushes again, so it takes as long as they did. Wrappers keep their own state, such as
+        the count of a time limit, so search on `env.unwrapped`.
+        """
+        if not isinstance(state, State):
+            raise InputError(f"restore_state takes what save_state gave, not {state!r}.")
+        self.np_random = deepcopy(state.rng)
+        self.reset(options=state.options)
+        for action in state.actions:
+            self.step(action)
+
+    def _note_reset(self, seed: int | None, options: dict[str, Any] | None) -> None:
+        """Seeds the env, as `gym.Env.reset` does."""
+        gym.Env.reset(self, seed=seed)
+        self._state = State(deepcopy(self.np_random), deepcopy(options))
+
+    def _note_step(self, action: Any) -> None:
+        assert self._state, "every env asks for a reset first"
+        self._state = replace(self._state, actions=(*self._state.actions, np.array(action)))
