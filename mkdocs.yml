@@ -11,6 +11,7 @@ nav:
       - objects.md
       - arms.md
       - agents.md
+      - suite.md
       - benchmarks.md
       - real-world.md
       - sim-to-real.md

@@ -11,6 +11,7 @@ from ..envs.common.validation import require_between
 from .belief import Prior
 from .binding import bind
 from .models.model import Model
+from .plain_data import as_plain_data, from_plain_data
 from .vector_wrapper import MOST_COST, VectorBeliefWrapper, summary_space
 
 
@@ -27,7 +28,7 @@ class BeliefWrapper(gym.Wrapper, gym.utils.RecordConstructorArgs):
 
     Args:
         env: A simulated, replayed or real pushsense env, or a vector env of either of the first two.
-        model: Gives the likelihoods.
+        model: Gives the likelihoods. The env's `spec` holds a built-in kind as text, so that Minari can save it.
         confidence: The episode terminates once the leading class has this probability. With free pushes, it does when
             an agent would be `done`.
         prior: Weights by class; uniform by default.
@@ -44,15 +45,25 @@ class BeliefWrapper(gym.Wrapper, gym.utils.RecordConstructorArgs):
         return VectorBeliefWrapper(env, *arguments, **options) if isinstance(env, VectorEnv) else super().__new__(cls)
 
     def __init__(
-        self, env: gym.Env, model: Model, confidence: float = 0.9, prior: Prior | None = None, push_cost: float = 0.0
+        self,
+        env: gym.Env,
+        model: Model | str,
+        confidence: float = 0.9,
+        prior: Prior | None = None,
+        push_cost: float = 0.0,
     ) -> None:
         gym.utils.RecordConstructorArgs.__init__(
-            self, model=model, confidence=confidence, prior=prior, push_cost=push_cost, _disable_deepcopy=True
+            self,
+            model=as_plain_data(model),
+            confidence=confidence,
+            prior=prior,
+            push_cost=push_cost,
+            _disable_deepcopy=True,
         )
         gym.Wrapper.__init__(self, env)
         require_between("confidence", confidence, 0, 1)
         require_between("push_cost", push_cost, 0, MOST_COST)
-        self._binding = bind(model, env)
+        self._binding = bind(from_plain_data(model), env)
         self.belief = self._binding.new_belief(prior)
         self.confidence, self.push_cost = confidence, push_cost
         self.observation_space = summary_space(self.belief)

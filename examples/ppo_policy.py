@@ -23,9 +23,8 @@ class Ppo(Agent):
 
     def __init__(self, model: Model, env: gym.Env, seed: int | None = None, **options: Any) -> None:
         super().__init__(model, env, seed, **options)
-        task = BeliefWrapper(gym.wrappers.TimeLimit(env, EPISODE_PUSHES), model, self.confidence)
-        charged = gym.wrappers.TransformReward(task, lambda nats: float(nats) - PUSH_COST)
-        self.network = PPO("MlpPolicy", charged, n_steps=256, learning_rate=1e-3, seed=seed, device="cpu")
+        task = BeliefWrapper(gym.wrappers.TimeLimit(env, EPISODE_PUSHES), model, self.confidence, push_cost=PUSH_COST)
+        self.network = PPO("MlpPolicy", task, n_steps=256, learning_rate=1e-3, seed=seed, device="cpu")
         self.network.learn(self.steps)
 
     def costs(self, beliefs: Beliefs) -> NDArray:

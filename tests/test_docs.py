@@ -22,6 +22,7 @@ BRIEF = {
     "collect simulated.csv --like": "--repeats 1 --workers 1",
     "collect": "--repeats 2 --workers 1",
     "benchmark": f"{BRIEF_STUDY} --no-categories",
+    "suite": "--episodes 2 --pushes 1 --baseline Random --workers 1",
     "categorize": f"{BRIEF_STUDY} --model paper -k 3",
     "affordance collect": "--workers 1",
     "affordance study": "--trials 1 --folds 2 --epochs 10 --workers 1",

@@ -54,3 +54,10 @@ def require_known(kind: str, names: Iterable[object], valid: Collection[str]) ->
     for name in names:
         if not isinstance(name, str) or name not in valid:
             raise InputError(f"Unknown {kind} {name!r}. Valid: {', '.join(valid) or 'none'}.")
+
+
+def require_known_arguments(names: Collection[str], valid: Collection[str]) -> None:
+    """For an env. TorchRL tries `frameskip` on every one, and goes on without it only after Python's own error."""
+    if "frameskip" in names:
+        raise TypeError("A step is one whole push, so there is an unexpected keyword argument 'frameskip'.")
+    require_known("argument", names, valid)

@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from ..common.arrays import Array
-from ..common.errors import InputError, require_known
+from ..common.errors import InputError, require_known, require_known_arguments
 from ..common.names import as_name
 from ..task import spaces
 from ..task.record import FAILURE_OF_ENDING, Ending, PushRecord
@@ -82,7 +82,7 @@ class ReplayEnv(Restorable):
         senses: Senses = (),
         **unknown: object,
     ) -> None:
-        require_known("argument", unknown, ("log", "columns", "bins", "actions", "senses"))
+        require_known_arguments(unknown, ("log", "columns", "bins", "actions", "senses"))
         if render_mode is not None:
             require_known("render mode", [render_mode], self.metadata["render_modes"])
         self.render_mode = render_mode

@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 
 from ..common.arrays import Array
-from ..common.errors import InputError, require_known
+from ..common.errors import InputError, require_known, require_known_arguments
 from ..common.validation import require_between
 from ..robots.force import LEAST_ERROR
 from ..task.restoring import Restorable
@@ -53,7 +53,7 @@ class ProbeFastEnv(_Described, Restorable):
     metadata = RENDERING
 
     def __init__(self, render_mode: str | None = None, **unknown: object) -> None:
-        require_known("argument", unknown, ())
+        require_known_arguments(unknown, ())
         if render_mode is not None:
             require_known("render mode", [render_mode], self.metadata["render_modes"])
         self.render_mode = render_mode
@@ -96,7 +96,7 @@ class ProbeFastVectorEnv(_Described, NativeVectorEnv):
     def __init__(
         self, num_envs: int, max_episode_steps: int = EPISODE_PUSHES, render_mode: None = None, **unknown: object
     ) -> None:
-        require_known("argument", unknown, ())
+        require_known_arguments(unknown, ())
         require_between("num_envs", num_envs, 1, MOST_ENVS)
         if render_mode is not None:
             raise InputError('Only single envs render. Give make_vec vectorization_mode="sync".')

@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.utils import EzPickle
 
 from ..common.arrays import Array
-from ..common.errors import InputError, require_known
+from ..common.errors import InputError, require_known, require_known_arguments
 from ..common.names import as_name
 from ..common.validation import as_vector
 from ..probe.aim import FreeAim
@@ -149,7 +149,7 @@ class PushTask(gym.Env[Observation, Any], EzPickle):
 
     def _keep_arguments(self, unknown: Mapping[str, object], **arguments: Any) -> None:
         """Refuses a constructor's unknown arguments, and keeps the rest for copies and pickles."""
-        require_known("argument", unknown, arguments)
+        require_known_arguments(unknown, arguments)
         EzPickle.__init__(self, **arguments)
         self.render_mode = arguments["render_mode"]
         if self.render_mode is not None:

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pushsense.agents import EffectModel, PaperModel, Protocol, Random, benchmark
+from pushsense.agents import EffectModel, Lookahead, PaperModel, Protocol, Random, benchmark
 from pushsense.agents.study.newcomers import newcomers
 from pushsense.agents.study.protocol import Splitter
 from pushsense.agents.study.tracks import Track
@@ -92,12 +92,26 @@ def test_a_run_that_never_gets_there_counts_as_not_reached(made_up_log):
 
 def test_intervals_cover_what_other_logs_of_the_same_objects_give(made_up_log):
     logs = [made_up_log(OVERLAPPING, 8, seed) for seed in range(40)]
-    studies = [study_of(log, pushes=4, shuffles=4, resamples=10, sequences=25) for log in logs]
+    studies = [study_of(log, pushes=4, shuffles=4, resamples=100, sequences=25) for log in logs]
     pair = ("PaperModel / MinEnt", "PaperModel / Random")
     for estimates in ([s[pair[0]].scores for s in studies], [s.comparisons[pair] for s in studies]):
-        values, margins = (np.array([getattr(e["accuracy"], part) for e in estimates]) for part in ("value", "margin"))
-        assert np.mean(abs(values - values.mean(axis=0)) <= margins) >= 0.9
-        assert margins.mean() < 4.5 * values.std(axis=0).mean()
+        values, lows, highs = (
+            np.array([getattr(e["accuracy"], part) for e in estimates]) for part in ("value", "low", "high")
+        )
+        assert 0.9 <= np.mean((lows <= values.mean(axis=0)) & (values.mean(axis=0) <= highs)) < 0.995
+        assert (highs - lows).mean() / 2 < 2.8 * values.std(axis=0).mean()
+
+
+def test_every_pair_of_policies_is_compared_and_no_interval_passes_certainty(made_up_log):
+    apart = {name: lambda _, rng, mean=mean: rng.normal(mean) for name, mean in zip("abc", (0, 3, 30), strict=True)}
+    study = study_of(made_up_log(apart), policies=[Lookahead], shuffles=2, resamples=50)
+    pairs = {tuple(name.split(" / ")[1] for name in pair) for pair in study.comparisons}
+    assert pairs == {("MinEnt", "Random"), ("Lookahead", "Random"), ("Lookahead", "MinEnt")}
+    accuracy = study["PaperModel / MinEnt"].scores["accuracy"]
+    assert accuracy.value[-1] > 0.99
+    assert (accuracy.low < accuracy.value).all()
+    assert (accuracy.value <= accuracy.high).all()
+    assert (accuracy.high <= 1).all()
 
 
 def test_actions_that_never_repeat_are_studied_in_bins(made_up_log):
