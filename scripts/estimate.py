@@ -121,14 +121,13 @@ def _probe(
 
     from pushsense.agents import MechanicsModel
 
-    from .animation import Animation
     from .probing import narrate_probing
 
     world = options.world_arguments(cell, enable_motion, like, robot, flange)
     if cell and film:
         raise click.UsageError("--cell cannot be filmed.")
     senses = ("look",) if blind else options.senses_of(cell or like, force_sensor)
-    animation = Animation(film) if film else None
+    animation = options.animation(film)
     arguments: dict[str, Any] = {"aim": "free", "senses": senses, "objects": objects, **world}
     if force_sensor:
         arguments["force_sensor"] = force_sensor

@@ -62,7 +62,6 @@ def identify(
     from pushsense.envs.task.settings import env_options
 
     from . import learning
-    from .animation import Animation
     from .hiding import Hiding
     from .narration import Narrator
 
@@ -71,7 +70,7 @@ def identify(
         raise click.UsageError("--cell cannot be filmed.")
     if (learn and not model_file) or (new_name is not None and not learn):
         raise click.UsageError("--name needs --learn, and --learn needs a MODEL file to save to.")
-    animation = Animation(film) if film else None
+    animation = options.animation(film)
     model = _read_model(model_file, learn)
     if model is None and (film or prior):
         raise click.UsageError(f"{model_file} is new, so there is no belief for --film or --prior.")

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from pushsense.agents import EffectModel
     from pushsense.envs import PushLog, TrackedLog
 
+    from .animation import Animation
+
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 PAPER_SEQUENCES = 25  # episodes for each object and fold
@@ -150,6 +152,15 @@ def senses_of(cell: Path | None, force_sensor: str | None) -> tuple[str, ...]:
     from pushsense.envs.task.senses import SENSES
 
     return SENSES if cell is None or force_sensor or Cell.read(cell).force_sensors else ("look",)
+
+
+def animation(film: Path | None) -> "Animation | None":
+    """It loads Matplotlib only if there is to be a film."""
+    if film is None:
+        return None
+    from .animation import Animation
+
+    return Animation(film)
 
 
 def read_teachable(path: Path) -> "EffectModel":

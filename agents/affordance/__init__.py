@@ -5,7 +5,8 @@
 """
 
 from .lvq import GRLVQ, SRNG
+from .mapping import MappedPush, affordance_map
 from .model import AffordanceModel, Prediction
 from .study import AffordanceStudy, study
 
-__all__ = ["GRLVQ", "SRNG", "AffordanceModel", "AffordanceStudy", "Prediction", "study"]
+__all__ = ["GRLVQ", "SRNG", "AffordanceModel", "AffordanceStudy", "MappedPush", "Prediction", "affordance_map", "study"]

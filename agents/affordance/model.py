@@ -12,6 +12,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from ...assets import AFFORDANCE_MODEL
+from ...envs import InputError
 from ...envs.affordance import LABELS, Push, Recordings
 from ...envs.affordance.recordings import MOTIONS
 from ...envs.common.arrays import Array
@@ -45,8 +47,8 @@ class Prediction(NamedTuple):
 class AffordanceModel:
     """Predicts from an object's point cloud whether a push will topple, slide or turn it, and by how much.
 
-    Make one with `fit` or `load`. It keeps its training table and grows its trees on first use, so a saved model is
-    plain numbers.
+    Make one with `fit`, `load` or `builtin`. It keeps its training table and grows its trees on first use, so a saved
+    model is plain numbers.
 
     Attributes:
         features: (pushes, 2, features): of each training push, and of its mirror image.
@@ -59,10 +61,23 @@ class AffordanceModel:
     motions: Array
 
     @classmethod
-    def fit(cls, recordings: Recordings) -> "AffordanceModel":
-        """Learns from labelled pushes and, where their labels are the usual four, from their mirror images too."""
-        features = [[mechanical_features(push), mechanical_features(push.mirrored())] for push in recordings.pushes]
-        return cls(np.array(features), recordings.labels, recordings.motions)
+    def fit(cls, *recordings: Recordings) -> "AffordanceModel":
+        """Learns from labelled pushes and, where their labels are the usual four, from their mirror images too.
+
+        Raises:
+            InputError: The pushes have under two labels.
+        """
+        labels = np.concatenate([each.labels for each in recordings])
+        if len(set(labels)) < 2:
+            raise InputError("A model needs pushes with at least two different labels.")
+        pushes = [push for each in recordings for push in each.pushes]
+        features = [[mechanical_features(push), mechanical_features(push.mirrored())] for push in pushes]
+        return cls(np.array(features), labels, np.concatenate([each.motions for each in recordings]))
+
+    @classmethod
+    def builtin(cls) -> "AffordanceModel":
+        """The one that ships with the package. It was trained on simulated pushes, as docs/affordances.md says."""
+        return cls.load(AFFORDANCE_MODEL)
 
     def predict(self, push: Push) -> Prediction:
         """What one push will do. Its points are in metres, with z the height above the table."""
@@ -104,7 +119,7 @@ class AffordanceModel:
         Raises:
             InputError: The file cannot be read, is not an affordance model, or is from a newer version.
         """
-        what = "an affordance model, as `pushsense affordance study` saves"
+        what = "an affordance model, as `pushsense affordance fit` saves"
         with reading_archive(path, what, FORMAT_VERSION) as (_, archive):
             return cls(archive["features"], archive["labels"], archive["motions"])
 

@@ -10,6 +10,7 @@ from .density import PARTS, Densities
 from .endings import EndingRates
 from .ingredients import Ingredients
 from .pushes import Pushes, group_rows
+from .trend import TrendFit
 
 OUTLIERS = 0.01  # share of pushes that have nothing to do with the object
 UNKNOWN_OUTLIERS = 0.15  # the same for an unknown object, whose pushes may be unlike any that were seen
@@ -36,7 +37,7 @@ class Behaviours:
         pushes: Pushes,
         widest_kernels: Array,
         ingredients: Ingredients,
-        log_parameters: Array | None,
+        fit: TrendFit | None,
     ) -> None:
         by_class = [pushes[labels == label] for label in range(labels.max() + 1)]
         self._endings = EndingRates([own.actions for own in by_class], [own.endings for own in by_class])
@@ -44,7 +45,7 @@ class Behaviours:
         stand_in = Pushes.of(pushes.actions[:1], np.zeros_like(pushes.effects[:1]))
         readings = [own[own.measured] if own.measured.any() else stand_in for own in by_class]
         actions, effects = [own.actions for own in readings], [own.effects for own in readings]
-        self.densities = Densities(actions, effects, widest_kernels, ingredients, log_parameters)
+        self.densities = Densities(actions, effects, widest_kernels, ingredients, fit)
 
         # Of n + 1 like pushes, the last is the one least like the others with a chance of 1 / (n + 1).
         novel = 1 / (np.bincount(labels) + 1)

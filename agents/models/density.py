@@ -15,7 +15,7 @@ from ...envs.common.arrays import Array
 from . import student
 from .ingredients import Ingredients
 from .pushes import group_rows
-from .trend import Trends, spread_of
+from .trend import TrendFit, Trends, spread_of
 
 # docs/model.md shows how little these matter.
 BANDWIDTH = 0.8  # actions are alike if their trends differ by about this many noise deviations
@@ -46,7 +46,7 @@ class Densities:
     """Takes the unit actions and standardised effects of each class's readings, of which each has at least one.
 
     Attributes:
-        trends: Their hyperparameters are fitted unless `log_parameters` is given.
+        trends: Their hyperparameters are fitted unless `fit` is given.
     """
 
     def __init__(
@@ -55,9 +55,9 @@ class Densities:
         effects: Sequence[Array],
         widest_kernels: Array,
         ingredients: Ingredients,
-        log_parameters: Array | None,
+        fit: TrendFit | None,
     ) -> None:
-        self.trends = Trends(actions, effects, log_parameters)
+        self.trends = Trends(actions, effects, fit)
         self._ingredients = ingredients
         self._degrees = DEGREES_OF_FREEDOM if ingredients.heavy_tails else NEARLY_NORMAL
 

@@ -28,9 +28,10 @@ from .pushes import Pushes
 from .redundancy import informative_effects
 from .scaling import Scaling, is_wild
 from .senses.sensing import SensingModel, with_side
+from .trend import TrendFit
 
 MOST_EFFECTS = 16
-BY_SIDE = EXTRA + "by_side/"
+BY_SIDE, MOMENTS = EXTRA + "by_side/", EXTRA + "trend_moments"
 
 
 class EffectModel(LatentModel):
@@ -65,6 +66,7 @@ class EffectModel(LatentModel):
     )
     format_1_stored = ("labels", "actions", "effects", "switches")
     log_parameters: Array
+    trend_moments: Array | None = None  # see `TrendFit`
     proxies: Array
     hardware_proxies: Array
     extras: dict[str, Array]  # more about each training push: its `looks`, `forces`, `is_simulated` and `is_corrected`
@@ -86,6 +88,7 @@ class EffectModel(LatentModel):
         )
         nothing_more["is_simulated"] |= not np.array_equal(self.proxies, self.hardware_proxies)
         self.extras = {name: saved.arrays.get(EXTRA + name, default) for name, default in nothing_more.items()}
+        self.trend_moments = saved.arrays.get(MOMENTS)
         self.senses = self.training_log.senses
         if "look" in self.senses:
             arrays = {name: saved.arrays[BY_SIDE + name] for name in ("action_range", *self.stored)}
@@ -94,6 +97,8 @@ class EffectModel(LatentModel):
 
     def _arrays(self) -> dict[str, Array]:
         arrays = super()._arrays() | {EXTRA + name: values for name, values in self.extras.items()}
+        if self.trend_moments is not None:
+            arrays[MOMENTS] = self.trend_moments
         if self.by_side:
             arrays |= {BY_SIDE + name: getattr(self.by_side, name) for name in ("action_range", *self.stored)}
         return arrays
@@ -122,6 +127,7 @@ class EffectModel(LatentModel):
         pushes = self._training_pushes()
         self._behaviours = Behaviours(self.labels, pushes, self._scaling.widest_kernels, ingredients, None)
         self.log_parameters = self._behaviours.densities.trends.log_parameters
+        self.trend_moments = self._behaviours.densities.trends.moments
         kernels, held_out = cross_validate(self.labels, pushes, self.episodes, self._learn, ingredients.modes)
         self.action_weights, self.shares = kernels
         self._fit_hidden_values(held_out, ingredients.tempering)
@@ -272,12 +278,14 @@ class EffectModel(LatentModel):
 
     @cached_property
     def _behaviours(self) -> Behaviours:
-        return self._learn(self.labels, self._training_pushes())
+        return self._learn(self.labels, self._training_pushes(), self.trend_moments)
 
-    def _learn(self, labels: Array, pushes: Pushes) -> Behaviours:
+    def _learn(self, labels: Array, pushes: Pushes, moments: Array | None = None) -> Behaviours:
         """From some or all of the training pushes, with the hyperparameters that were fitted to all."""
         ingredients = Ingredients(*self.switches.tolist())
-        return Behaviours(labels, pushes, self._scaling.widest_kernels, ingredients, self.log_parameters)
+        return Behaviours(
+            labels, pushes, self._scaling.widest_kernels, ingredients, TrendFit(self.log_parameters, moments)
+        )
 
     def _training_pushes(self) -> Pushes:
         effects = self._scaling.standardise(self.effects[:, self.used])

@@ -1,6 +1,7 @@
 """How each class's mean effect changes with the action: a Gaussian process for each class and effect."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,12 +34,17 @@ def spread_of(values: Array) -> Array:
     return np.sqrt((values**2).mean(axis=0) + 1 / min(len(values), 100) ** 4)
 
 
+class TrendFit(NamedTuple):
+    """What fitting found. With the moments, a saved model answers at its training actions without loading PyTorch."""
+
+    log_parameters: Array
+    moments: Array | None = None  # (2, classes, cells, effects): the mean and the variance at each class's own cells
+
+
 class Trends:
     """Takes each class's unit actions and standardised effects. Hyperparameters are fitted unless they are given."""
 
-    def __init__(self, actions: Sequence[Array], effects: Sequence[Array], log_parameters: Array | None) -> None:
-        from . import gp
-
+    def __init__(self, actions: Sequence[Array], effects: Sequence[Array], fit: TrendFit | None) -> None:
         self._inputs = [cell_inputs(rows) for rows in actions]
         self._centres = np.array([rows.mean(axis=0) for rows in effects])
         self._scales = np.array([spread_of(rows - rows.mean(axis=0)) for rows in effects])
@@ -48,8 +54,15 @@ class Trends:
         self._cells = cells._replace(
             scatter=cells.scatter + lacking * PRIOR_NOISE_SHARE, repeats=cells.repeats + lacking
         )
-        self.log_parameters = gp.fit(self._cells) if log_parameters is None else log_parameters
+        if fit is None:
+            from . import gp
+
+            fit = TrendFit(gp.fit(self._cells))
+        self.log_parameters = fit.log_parameters
+        self.moments = self._moments(self._cells.inputs) if fit.moments is None else fit.moments
         self._predictions: PredictionCache[Array] = PredictionCache(MOST_CACHED_ACTIONS)
+        if (self._cells.inputs == self._cells.inputs[0]).all():
+            self._predictions.get(self._cells.inputs[0], lambda _: np.moveaxis(self.moments, 2, 0))
 
     def predict(self, actions: Array) -> tuple[Array, Array]:
         """The posterior mean and variance (classes, n, effects) of the trend, at distinct actions (n, columns)."""
@@ -59,7 +72,7 @@ class Trends:
 
     def fitted(self) -> list[tuple[Array, Array]]:
         """For each class, the trend and the leverage (pushes, effects) at its own pushes."""
-        mean, variance = self._moments(self._cells.inputs)
+        mean, variance = self.moments
         noise = np.exp(self.log_parameters[:, -1]).reshape(self._scales.shape) * self._scales**2
         leverage = variance / noise[:, None]
         cells = [np.unique(inputs, axis=0, return_inverse=True)[1] for inputs in self._inputs]

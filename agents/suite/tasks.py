@@ -22,6 +22,7 @@ Policy = Callable[..., Agent]
 """Makes an agent from a model, an env and a `seed`."""
 
 RIGHT, CENTRE, MASS, FRICTION = "Right (%)", "Centre of mass (mm)", "Mass (%)", "Friction (%)"
+ACROSS_AND_ALONG = ((270, 0), (0, 0), (90, 0), (180, -0.5))
 
 
 @dataclass(frozen=True)
@@ -53,20 +54,20 @@ class Task:
 
 
 TASKS = {
-    "paper": Task("Naming the paper's 16 objects, blind", "pushsense/Push-v0", {}, (5, 9, 5, 9), PushLog.builtin),
+    "paper": Task("Naming the paper's 16 objects, blind", "pushsense/Push-v0", {}, (5, 5, 5, 5), PushLog.builtin),
     "look-alikes": Task(
         "Naming twelve look-alikes, with the arm's joints as the force sensor",
         "pushsense/Push-v0",
         {"objects": "look-alikes", "senses": ["look", "force"], "force_sensor": "joints"},
-        (5, 9, 5, 9),
+        (8, 7, 7, 8),
         PushLog.look_alikes,
     ),
-    "inside": Task("What is inside a container, with a wrist sensor", "pushsense/Probe-v0", {}, ((90, 0), (0, 0))),
+    "inside": Task("What is inside a container, with a wrist sensor", "pushsense/Probe-v0", {}, ACROSS_AND_ALONG),
     "inside-joints": Task(
         "What is inside a container, with the arm's joints as the force sensor",
         "pushsense/Probe-v0",
         {"force_sensor": "joints"},
-        ((90, 0), (0, 0)),
+        ACROSS_AND_ALONG,
     ),
 }
 

@@ -1,92 +1,105 @@
-"""A scan, coloured by what a push at each point would do."""
+"""A scan, coloured by what a push at each point would do, and the same as data."""
 
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from scipy.spatial import KDTree
 
 from pushsense.agents import AffordanceModel
-from pushsense.envs import InputError
-from pushsense.envs.affordance import LABELS, Push
+from pushsense.agents.affordance import MappedPush, Prediction
+from pushsense.agents.affordance.mapping import BELOW_TOP
+from pushsense.envs.affordance import LABELS
+from pushsense.envs.affordance.recordings import MOTIONS
 from pushsense.envs.common.arrays import Array
 from pushsense.envs.perception import Scene, Shape
-from pushsense.envs.perception.points import at_most
 
 from ..pictures import MAP_INCHES
 from ..scene_picture import FROM_THE_SENSOR, around_objects, draw_dots, save_figure
 
-# Pushes are tried on a grid across the object's dominant plane. The sizes are chosen by hand.
-GRID_SPACING = 0.008  # m
-MOST_GRID_LINES = 25  # each way
-LOWEST_PUSH = 0.012  # m above the table, and
-BELOW_TOP = 0.006  # m below the object's top: between them a fingertip can push
-RUN_UP = 0.02  # m in front of the object, where a push starts
-MOST_POINTS = 2500  # of an object, which bounds the time for each push
-
-NOT_PUSHED = ""  # in place of a label
 NOT_PUSHED_COLOUR = "0.55"
 FIRST_COLOURS = ("C3", "C0", "C2", "C1")  # red, blue, green and orange, for topple, slide, left and right
+PALEST = 0.25  # the strength of a colour whose label has a probability of a half or less
+ARROW_LENGTH = 0.04  # m
 
 
-def affordances(model: AffordanceModel, shape: Shape) -> Array:
-    """For each point, the label of a push through it against the dominant plane; empty where there is none."""
-    axes = np.array([(*shape.right, 0), (*shape.forward, 0), (0, 0, 1)])  # across, along the push, and up
-    local = shape.points @ axes.T
-    left, front, _ = local.min(axis=0)
-    right, back, _ = local.max(axis=0)
-    highest_push = shape.height - BELOW_TOP
-    points = at_most(shape.points, MOST_POINTS)
-
-    pushes = []
-    places = []
-    for across in _grid(left, right):
-        for height in _grid(LOWEST_PUSH, highest_push):
-            start = (across, front - RUN_UP, height) @ axes
-            end = (across, back, height) @ axes
-            with suppress(InputError):  # it misses
-                pushes.append(Push.through(points, start, end))
-                places.append((across, height))
-    if not pushes:
-        return np.full(len(local), NOT_PUSHED)
-
-    labels = np.array([prediction.label for prediction in model.predict_all(pushes)])
-    _, nearest_push = KDTree(places).query(local[:, [0, 2]])
-    return np.where(local[:, 2] < highest_push, labels[nearest_push], NOT_PUSHED)
-
-
-def save_map(model: AffordanceModel, scene: Scene, path: Path) -> None:
-    shapes = scene.shapes()
-    if not shapes:
-        raise InputError("There is no object on the table.")
+def save_map(model: AffordanceModel, scene: Scene, maps: Sequence[list[MappedPush]], path: Path) -> None:
+    """`maps` has one for each of the scene's shapes."""
+    shapes, colours = scene.shapes(), _colours(model)
     points = np.vstack([shape.points for shape in shapes])
-    labels = np.concatenate([affordances(model, shape) for shape in shapes])
-    colours = _colours(model)
+    painted = np.vstack([_paint(shape, pushes, colours) for shape, pushes in zip(shapes, maps, strict=True)])
 
     figure = Figure(figsize=MAP_INCHES, layout="constrained")
     axes = figure.subplots()
     draw_dots(axes, around_objects(scene, shapes) @ FROM_THE_SENSOR, color="0.88", zorder=0)
     far_to_near = np.argsort(-points[:, 1])
-    x, y = (points[far_to_near] @ FROM_THE_SENSOR).T
-    axes.scatter(x, y, c=[colours[label] for label in labels[far_to_near]], s=4, linewidths=0, rasterized=True)
-    for label, colour in colours.items():
-        text = (label or "top, not pushed").replace("$", r"\$")  # Matplotlib would take it for mathematics
-        axes.plot([], [], "s", color=colour, label=text)
-    axes.set(title="What a push against the largest side would do", aspect="equal", xlabel="right (m)", yticks=[])
+    axes.scatter(*(points[far_to_near] @ FROM_THE_SENSOR).T, c=painted[far_to_near], s=4, linewidths=0, rasterized=True)
+    for pushes in maps:
+        _draw_surest(axes, pushes)
+    for label, colour in (*colours.items(), ("top, not pushed", NOT_PUSHED_COLOUR)):
+        axes.plot([], [], "s", color=colour, label=label.replace("$", r"\$"))  # or Matplotlib takes it for mathematics
+    title = "What a push along the arrows would do. Paler is less sure, and each arrow has its probability"
+    axes.set(title=title, aspect="equal", xlabel="right (m)", yticks=[])
     figure.legend(loc="outside lower center", ncols=5, frameon=False)
     save_figure(figure, path)
+
+
+def map_as_data(scene: Scene, maps: Sequence[list[MappedPush]]) -> list[dict[str, Any]]:
+    """For JSON, in the cloud's own frame."""
+    cloud_from_table = np.linalg.inv(scene.table_from_cloud)
+    return [
+        {
+            "object": number,
+            "contact": (cloud_from_table[:3] @ np.append(push.contact, 1)).round(5).tolist(),
+            "direction": (cloud_from_table[:3, :3] @ push.direction).round(5).tolist(),
+            **prediction_as_data(push.prediction),
+        }
+        for number, pushes in enumerate(maps)
+        for push in pushes
+    ]
+
+
+def prediction_as_data(prediction: Prediction) -> dict[str, Any]:
+    motion = [value if np.isfinite(value) else None for value in prediction.motion.round(2).tolist()]
+    return {
+        "label": prediction.label,
+        "probabilities": prediction.probabilities,
+        **dict(zip(MOTIONS, motion, strict=True)),
+    }
+
+
+def _probability(push: MappedPush) -> float:
+    return push.prediction.probabilities[push.prediction.label]
+
+
+def _paint(shape: Shape, pushes: list[MappedPush], colours: dict[str, str]) -> Array:
+    """RGB (points, 3): each takes the colour of the push that passes nearest."""
+    painted = np.tile(to_rgb(NOT_PUSHED_COLOUR), (len(shape.points), 1))
+    if pushes:
+        across_and_up = np.array([(*shape.right, 0), (0, 0, 1)]).T
+        strengths = np.interp([_probability(push) for push in pushes], (0.5, 1), (PALEST, 1))
+        of_pushes = 1 - strengths[:, None] * (1 - np.array([to_rgb(colours[push.prediction.label]) for push in pushes]))
+        _, nearest = KDTree([push.contact @ across_and_up for push in pushes]).query(shape.points @ across_and_up)
+        is_pushed = shape.points[:, 2] < shape.height - BELOW_TOP
+        painted[is_pushed] = of_pushes[nearest[is_pushed]]
+    return painted
+
+
+def _draw_surest(axes: Any, pushes: list[MappedPush]) -> None:
+    """An arrow for the surest push of each label."""
+    surest = {push.prediction.label: push for push in sorted(pushes, key=_probability)}
+    for push in surest.values():
+        head, tail = np.array([push.contact, push.contact - ARROW_LENGTH * push.direction]) @ FROM_THE_SENSOR
+        axes.annotate("", head, tail, arrowprops={"arrowstyle": "-|>", "color": "black", "shrinkA": 0, "shrinkB": 0})
+        box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
+        axes.text(*tail, f"{_probability(push):.0%}", fontsize=8, ha="center", va="top", bbox=box)
 
 
 def _colours(model: AffordanceModel) -> dict[str, str]:
     """By label: the usual labels first, and then any others that the model knows."""
     usual = [label for label in LABELS if label in model.labels]
-    colours = {NOT_PUSHED: NOT_PUSHED_COLOUR}
-    for number, label in enumerate(dict.fromkeys([*usual, *model.labels])):
-        colours[label] = FIRST_COLOURS[number] if number < len(FIRST_COLOURS) else f"C{number}"
-    return colours
-
-
-def _grid(low: float, high: float) -> Array:
-    lines = np.clip((high - low) / GRID_SPACING, 2, MOST_GRID_LINES)
-    return np.linspace(low, high, int(lines))
+    labels = dict.fromkeys([*usual, *model.labels])
+    return {label: FIRST_COLOURS[n] if n < len(FIRST_COLOURS) else f"C{n}" for n, label in enumerate(labels)}
