@@ -1,4 +1,5 @@
-PYTHON ?= python$(shell cat .python-version)
+# The Python that we test on or, where that is not installed, the machine's own.
+PYTHON ?= $(shell wanted=python$$(cat .python-version); $$wanted -c '' 2>/dev/null && echo $$wanted || echo python3)
 BIN := .venv/bin
 INSTALLED := .venv/installed-dev
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt --editable
@@ -37,6 +38,9 @@ figures: $(INSTALLED)
 	for script in benchmarks/figures/measure_*.py; do $(BIN)/python $$script || exit; done
 
 .venv/installed: setup.cfg constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 12) or sys.exit("pushsense needs Python 3.12 or later: make PYTHON=...")'
+	@echo "PyBullet has no wheel for this Python. Unless pip has built it before, that takes minutes and a C++ compiler."
+	@echo "The README has a way through conda that needs neither."
 	$(PYTHON) -m venv .venv
 	$(PIP) .
 	touch $@

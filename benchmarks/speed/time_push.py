@@ -1,5 +1,8 @@
-"""The simulator, against PyBullet's own camera and stepping, and against panda-gym."""
+"""The simulator, against PyBullet's own camera and stepping, and against MuJoCo and panda-gym."""
 
+import os
+import subprocess
+import sys
 import tempfile
 import time
 from functools import partial
@@ -95,6 +98,18 @@ def panda_push(duration):
     return seconds(lambda: ([env.step(action) for action in actions], env.render(), env.render()), 3)
 
 
+def mujoco_push():
+    """On the fastest of its renderers that works here."""
+    times = []
+    for renderer in ("egl", "osmesa"):
+        command = [sys.executable, Path(__file__).with_name("mujoco_peer.py")]
+        run = subprocess.run(command, env=os.environ | {"MUJOCO_GL": renderer}, capture_output=True, text=True)
+        times += [] if run.returncode else [float(run.stdout)]
+    if not times:
+        raise SystemExit(f"MuJoCo needs Mesa's EGL or OSMesa:\n{run.stderr}")
+    return min(times)
+
+
 def as_scans(folder):
     """The built-in objects as a scanner would give them: 16,000 triangles, with only a mass."""
     tables = []
@@ -115,6 +130,7 @@ world, (push, reset, duration) = env.unwrapped.world, episodes(env)
 stepping, steps = inside_bullet(env)
 show(f"A whole push ({duration:.1f} simulated s, {steps:.0f} steps)", push, "a stock frame", stock)
 show("The same", push, "a stock frame of the same scene", same_scene_frame(world))
+show("The same", push, "MuJoCo's push and two frames", mujoco_push())
 show("The same", push, "PandaPush and two frames", panda_push(duration))
 show("The same", push, "its own stepSimulation", stepping)
 frame = seconds(lambda: ((taken := world.camera.capture()).rgb(), taken.depth()), 51)
@@ -122,6 +138,7 @@ show("A whole noisy RGB-D frame", frame, "a stock frame", stock)
 with tempfile.TemporaryDirectory() as folder:
     show("A push on a 16,000-triangle scan", episodes(make(objects=as_scans(Path(folder))))[0], "built in", push)
 show("reset", reset, "a push", push)
+show("A push on the KR 6", episodes(make(robot="kr6"))[0], "the iiwa 14", push)
 show("A push with images=True", episodes(make(images=True))[0], "without", push)
 show(
     "A continuous push",
