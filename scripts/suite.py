@@ -17,7 +17,7 @@ from . import options
     type=click.Choice(["paper", "look-alikes", "inside", "inside-joints"]),
     help="Repeatable.  [default: all]",
 )
-@click.option("--baseline", "baselines", multiple=True, metavar="NAME", help="Play only this one of them. Repeatable.")
+@click.option("--baseline", "baselines", multiple=True, metavar="NAME", help="Play only this baseline. Repeatable.")
 @click.option("--episodes", default=96, help="For each task and policy.")
 @click.option("--pushes", default=4, help="In each episode.")
 @click.option("--fast", is_flag=True, help="Play the task inside alone, on ProbeFast-v0.")

@@ -74,16 +74,21 @@ class Oracle(MinEnt):
     It does not know a push's noise beforehand, so it is a guide to what choosing can gain, and no strict bound.
     """
 
+    _truth: dict[str, Any] | None = None
+
     def reveal(self, info: dict[str, Any]) -> None:
         """Takes the truth from the `info` of each `reset` and `step`."""
         self._truth = info
 
     def costs(self, beliefs: Beliefs) -> Array:
         """(episodes, actions): the surprisal of the true class, or the entropy if pushes are imagined on the truth."""
+        if self._truth is None:
+            raise InputError("An Oracle needs the truth. Give `reveal` each info, as the suite does.")
         if isinstance(beliefs, PropertyBelief):
             return self.binding.expected_entropy(beliefs, centre=self._truth["true_centre_of_mass_m"])
         return super().costs(beliefs)
 
     def _costs(self, log_weights: Array) -> Array:
+        assert self._truth
         label = self.model.classes.index(self._truth["object"])
         return self._table.expected_surprisal(softmax(log_weights, axis=1), label)

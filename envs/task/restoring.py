@@ -22,13 +22,13 @@ class State:
 class Restorable(gym.Env):
     """An env that notes each `reset` and `step`, and so can play an episode again."""
 
-    _state: State | None = None
+    _start: State | None = None
 
     def save_state(self) -> State:
-        """The episode as it stands. Saving costs nothing, and a state can be restored any number of times."""
-        if self._state is None:
+        """The episode as it stands. Saving costs next to nothing, and a state can be restored any number of times."""
+        if self._start is None:
             raise gym.error.ResetNeeded("Call env.reset() before saving its state.")
-        return self._state
+        return replace(self._start, actions=tuple(self._actions_taken))
 
     def restore_state(self, state: State) -> None:
         """Returns to a saved state, noise included, in this env or in another with the same arguments.
@@ -46,8 +46,8 @@ class Restorable(gym.Env):
     def _note_reset(self, seed: int | None, options: dict[str, Any] | None) -> None:
         """Seeds the env, as `gym.Env.reset` does."""
         gym.Env.reset(self, seed=seed)
-        self._state = State(deepcopy(self.np_random), deepcopy(options))
+        self._start = State(deepcopy(self.np_random), deepcopy(options))
+        self._actions_taken: list[Any] = []
 
     def _note_step(self, action: Any) -> None:
-        assert self._state, "every env asks for a reset first"
-        self._state = replace(self._state, actions=(*self._state.actions, np.array(action)))
+        self._actions_taken.append(np.array(action))
