@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed-dev
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint docs bench endure figures
+.PHONY: demo test lint docs bench endure figures lowest
 
 demo: .venv/installed
 	$(BIN)/pushsense demo
@@ -36,6 +36,11 @@ endure: $(INSTALLED)
 
 figures: $(INSTALLED)
 	for script in benchmarks/figures/measure_*.py; do $(BIN)/python $$script || exit; done
+
+# In an environment of its own, on the lowest Python and the lowest version of each dependency.
+lowest:
+	python3.12 -m venv out/lowest
+	.ci/lowest out/lowest/bin/python
 
 .venv/installed: setup.cfg constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 12) or sys.exit("pushsense needs Python 3.12 or later: make PYTHON=...")'

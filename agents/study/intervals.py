@@ -16,8 +16,8 @@ from ...envs.common.arrays import Array
 
 COVERAGE = 0.95
 # A push also counts through the model that it trains, which weights on the test pushes do not show. This factor on
-# the variance allows for that. benchmarks/figures/measure_intervals.py checks it on fresh logs.
-TRAINING = 1.5
+# the variance takes the two roles to count alike. benchmarks/figures/measure_intervals.py checks it on fresh logs.
+TRAINING = 2.0
 
 
 @dataclass(frozen=True)

@@ -37,9 +37,11 @@ if __name__ == "__main__":
     pool = simulated(POOLED, 170)
     rng = np.random.default_rng(0)
     row("", "covered", "margin / deviation after 1 push", 2, 4, 12)
-    for model in (Paper, EffectModel):
+    for model in (EffectModel, Paper):
         logs = [drawn_from(pool, rng) for _ in range(LOGS)]
-        studies = [benchmark(log, Protocol(seed=n), models=[model], categories=False) for n, log in enumerate(logs)]
+        studies = [
+            benchmark(log, Protocol(seed=n), models=[model], categories=False, workers=1) for n, log in enumerate(logs)
+        ]
         names = tuple(f"{model.__name__} / {policy}" for policy in ("MinEnt", "Random"))
         for name in names:
             show(name, [study[name].scores["accuracy"] for study in studies])
