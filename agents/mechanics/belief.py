@@ -20,6 +20,7 @@ from .posterior import NOTHING, Posterior
 from .prior import ERROR_SCALE, Prior
 
 ROLLS_ON = 0.02  # m farther than the finger went; what slides stops within a few millimetres
+UNFELT = 3  # standard errors of the force
 MISFIT = 2.5  # times the model's usual errors
 DIRECTIONS_DEG = np.arange(-180, 180, 30) + 15  # in which an agent pushes
 _DIRECTIONS = np.array([np.cos(np.radians(DIRECTIONS_DEG)), np.sin(np.radians(DIRECTIONS_DEG))])
@@ -90,7 +91,7 @@ class PropertyBelief:
         rolled = sum(map(_rolled_on, pushes))
         if rolled > len(pushes) / 2:
             self._rolled = ROLLS
-        self.posterior.add([push for push in pushes if not _rolled_on(push)])
+        self.posterior.add([push for push in pushes if not (_rolled_on(push) or _was_knocked(push))])
         self.readings += len(pushes)
         self._failed = ""
 
@@ -219,6 +220,15 @@ class PropertyBelief:
 
     def __repr__(self) -> str:
         return f"PropertyBelief({self.problem or f'after {self.readings} readings'})"
+
+
+def _was_knocked(push: TrackedPush) -> bool:
+    """Whether it ended up behind where it stood, with no force in the stroke. Then something else has moved it."""
+    if push.force is None or np.hypot(*push.force[:2]) > UNFELT * push.force[2]:
+        return False
+    middle = push.outline.mean(axis=0)
+    shift = turned(middle, push.turn or 0.0) + push.shift - middle
+    return bool(shift @ (np.cos(push.direction), np.sin(push.direction)) < 0)
 
 
 def _rolled_on(push: TrackedPush) -> bool:

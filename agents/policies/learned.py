@@ -13,7 +13,7 @@ from ...envs.common.arrays import Array
 from ...envs.probe import spaces
 from ..belief import Beliefs
 from ..mechanics.belief import DIRECTIONS_DEG, PropertyBelief
-from ..mechanics.choice import CANDIDATES, LENGTH, POSITIONS
+from ..mechanics.choice import CANDIDATES, LENGTH, POSITIONS, ends_outside
 from ..models.model import Model
 from .agent import Agent
 from .failures import may_be_tried
@@ -99,8 +99,10 @@ class Learned(Agent):
         return -last @ values.T
 
     def act(self) -> Any:
-        costs = np.where(may_be_tried(self._failures.counts), self.costs(self.belief), np.inf)
-        return COMMANDS[costs.argmin()].copy()
+        """The best push among those that leave the object in the zone, as for any agent, but with no check of reach."""
+        must_wait = ~may_be_tried(self._failures.counts)[0]
+        order = np.lexsort([self.costs(self.belief)[0], ends_outside(self.belief, CANDIDATES, self._zone), must_wait])
+        return COMMANDS[order[0]].copy()
 
 
 def _read_layers(path: Path) -> list[tuple[Array, Array]]:

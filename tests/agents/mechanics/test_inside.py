@@ -154,3 +154,15 @@ def test_mistakes_name_their_cause(env, model):
     ):
         with pytest.raises(InputError, match=cause):
             make()
+
+
+def test_an_object_that_was_knocked_aside_unfelt_does_not_become_weightless():
+    env = gym.make("pushsense/ProbeFast-v0")
+    agent = MinEnt(MechanicsModel(), env)
+    agent.observe(env.reset(seed=0)[0])
+    agent.observe(env.step(agent.act())[0])
+    before = agent.belief.estimate("mass_kg")
+    seen = env.step(agent.act())[0]
+    backwards = seen["pose_before"] - (seen["pose"] - seen["pose_before"]) * (0.4, 0.4, 0)
+    agent.observe(seen | {"pose": backwards, "force": np.array([-0.02, 0.01, 0.02])})
+    assert agent.belief.estimate("mass_kg") == before
