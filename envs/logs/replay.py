@@ -14,7 +14,6 @@ from ..task import spaces
 from ..task.record import FAILURE_OF_ENDING, Ending, PushRecord
 from ..task.restoring import Restorable
 from ..task.senses import FORCE_NAMES, LOOK_NAMES, Senses, as_senses
-from ..task.sketch import RENDERING, sketch_record
 from ..task.spaces import Observation
 from ..task.vector import Batch, NativeVectorEnv
 from .menu import action_menu, nearest_actions
@@ -70,7 +69,7 @@ class ReplayEnv(Restorable):
             `step`: the object or the action is unknown.
     """
 
-    metadata = RENDERING
+    metadata = spaces.RENDERING
 
     def __init__(
         self,
@@ -183,6 +182,8 @@ class ReplayEnv(Restorable):
         return self._shown, 0.0, False, False, info
 
     def render(self) -> Any:
+        from ..task.sketch import sketch_record  # on demand, as it loads OpenCV
+
         return self.render_mode and sketch_record(self._shown, self.action_names, self.effect_names)
 
 

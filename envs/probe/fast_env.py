@@ -12,8 +12,16 @@ from ..robots.force import LEAST_ERROR
 from ..task.restoring import Restorable
 from ..task.senses import FORCE_NAMES, LOOK_NAMES, SENSES
 from ..task.settings import PushSettings
-from ..task.sketch import RENDERING, sketch_free_push
-from ..task.spaces import EFFECT_NAMES, EFFECT_RANGE, EPISODE_PUSHES, Observation, observation_space, parameters_of
+from ..task.sketch import sketch_free_push
+from ..task.spaces import (
+    EFFECT_NAMES,
+    EFFECT_RANGE,
+    EPISODE_PUSHES,
+    RENDERING,
+    Observation,
+    observation_space,
+    parameters_of,
+)
 from ..task.vector import Batch, NativeVectorEnv
 from . import spaces
 from .fast_cells import LAYOUT, FastCells

@@ -21,7 +21,6 @@ from ..logs.rounds import Collection, Episode, Planner, digest_of, explore_rando
 from ..task.actions import PAPER_ACTIONS
 from ..task.senses import Senses, as_senses
 from .objects import built_in_objects, is_list_of_names, read_objects
-from .station import Station
 
 # An option that is given with its default makes the same log as one that is left out.
 ENV_DEFAULTS = {
@@ -72,6 +71,8 @@ def collect(
     Warns:
         FailedPushWarning: Says why some pushes gave no reading.
     """
+    from .station import Station  # on demand, as it loads the libraries for meshes
+
     objects = env_options.pop("objects", None)
     offered = read_objects(objects)
     chosen = as_names(only) or list(offered)
@@ -93,7 +94,7 @@ def collect(
     env_options = _with_whole_paths(env_options)
     station = Station.of(*(env_options.get(name) for name in ("cell", "robot", "camera", "push")))
     settings = station.push.recorded(bool(env_options.get("facing")))
-    changed = _changed(env_options, station)
+    changed = _changed(env_options, station.summary)
 
     def digest(run_names: list[str]) -> str:
         of_run = [(name, specs[name]) for name in run_names]
@@ -140,13 +141,13 @@ def _modified(options: Mapping[str, Any]) -> list[int]:
     return [Path(file).stat().st_mtime_ns for file in files if file]
 
 
-def _changed(env_options: Mapping[str, Any], station: Station) -> str:
+def _changed(env_options: Mapping[str, Any], summary: str) -> str:
     """The options that differ from the env's defaults. A file counts by what it says, and not by its place."""
     changed = {}
     for name, value in env_options.items():
         if name != "objects" and value not in (ENV_DEFAULTS.get(name), {}, None):
             is_file = name == "cell" or (name == "robot" and not isinstance(value, str))
-            changed[name] = station.summary if is_file else value
+            changed[name] = summary if is_file else value
     return json.dumps(changed, sort_keys=True, default=str)
 
 

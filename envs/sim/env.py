@@ -16,8 +16,7 @@ from ..robots.force import FORCE_SENSORS
 from ..task.env import PushTask, make_aim
 from ..task.restoring import Restorable
 from ..task.senses import Senses
-from ..task.sketch import RENDERING
-from ..task.spaces import Observation
+from ..task.spaces import RENDERING, Observation
 from .history import FILM_RATE
 from .objects import Objects, read_objects
 from .randomization import Randomization

@@ -7,7 +7,6 @@ from ..common.arrays import Array
 from ..mechanics.polygons import placed
 from .spaces import Observation
 
-RENDERING = {"render_modes": ["rgb_array"], "render_fps": 2}  # a frame is a whole push
 SIZE = 480  # pixels each way
 PAPER, INK, FAINT, OBJECT, FINGER = (245, 245, 245), (40, 40, 40), (190, 190, 190), (0, 114, 178), (213, 94, 0)
 

@@ -8,7 +8,7 @@ from pushsense.agents.suite.tasks import TASKS
 from pushsense.envs.common.files import require_writable
 from pushsense.envs.common.outputs import Kind, real_path, require_replaceable, starts_with
 
-from .text_table import LATEX_MARK
+from .text_table import LATEX_MARK, checksum_line
 
 Contents = Mapping[str, Kind]
 """The kind of each file that a report may write, by a glob pattern within its folder."""
@@ -28,14 +28,16 @@ def _figures(*names: str) -> Contents:
 
 
 def _tables(*names: str) -> Contents:
-    """A CSV file has no room for a mark, so it is known by the LaTeX file beside it."""
-    is_ours = starts_with(re.escape(LATEX_MARK.encode()))
+    def is_vouched_for(path: Path) -> bool:
+        latex = path.with_suffix(".tex")
+        return latex.is_file() and checksum_line(path.read_bytes()).encode() in latex.read_bytes()
 
-    def has_our_twin(path: Path) -> bool:
-        return path.with_suffix(".tex").is_file() and is_ours(path.with_suffix(".tex"))
-
-    kind = Kind("a table of a pushsense report", has_our_twin)
-    return {f"tables/{name}{suffix}": kind for name in names for suffix in (".csv", ".tex")}
+    recognisers = {".tex": starts_with(re.escape(LATEX_MARK.encode())), ".csv": is_vouched_for}
+    return {
+        f"tables/{name}{suffix}": Kind("a table of a pushsense report", recognises)
+        for name in names
+        for suffix, recognises in recognisers.items()
+    }
 
 
 SUITE: Contents = {

@@ -1,6 +1,7 @@
 """A table of text, for a page, a terminal, a spreadsheet or a paper."""
 
 import re
+import zlib
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,11 @@ _LATEX = {sign: "\\" + sign for sign in "#$%&_{}"} | {
 }
 _NUMBER = r"([-+]?\d+(?:\.\d+)?)"
 _INTERVAL = re.compile(rf"{_NUMBER}(?: ± {_NUMBER}| \({_NUMBER} to {_NUMBER}\))?")
+
+
+def checksum_line(csv_file: bytes) -> str:
+    """A CSV file has no room for a mark of ours, so the LaTeX file beside it vouches for it."""
+    return f"% Its CSV file has the CRC {zlib.crc32(csv_file):08x}."
 
 
 class TextTable(NamedTuple):
@@ -54,10 +60,9 @@ class TextTable(NamedTuple):
 
     def as_latex(self) -> str:
         header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in (self.header, *self.rows))
+        marks = [LATEX_MARK, checksum_line(self.as_csv().encode())]
         begin = r"\begin{tabular}{l" + "r" * (len(self.header) - 1) + "}"
-        return "\n".join(
-            [LATEX_MARK, begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", ""]
-        )
+        return "\n".join([*marks, begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", ""])
 
 
 def cell_of(

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pushsense.agents import FixedSequence, Learned, MechanicsModel, Random, run_suite
+from pushsense.agents import EffectModel, FixedSequence, Learned, MechanicsModel, Oracle, Random, run_suite
 from pushsense.agents.study.intervals import Estimate
 from pushsense.agents.suite.tasks import CENTRE, MASS, RIGHT
 from pushsense.envs import InputError
@@ -27,10 +27,24 @@ def test_the_learned_policy_beats_random_and_a_users_policy_meets_the_same_objec
     assert (learned[MASS] - random[MASS]).high[-1] < 0
 
 
-def test_the_oracle_names_more_than_random_after_one_push():
-    suite = run_suite(tasks="paper", episodes=48, pushes=1, baselines=["Random", "Oracle"], workers=1)
-    random, oracle = (entry.scores[RIGHT] for entry in suite.entries["paper"].values())
-    assert (oracle - random).low[0] > 0
+def test_the_oracle_pushes_where_the_true_object_differs_from_the_rest(made_up_log):
+    def differing_at(place):
+        return lambda action, rng: rng.normal(8 * (action == place))
+
+    log = made_up_log({"left": differing_at(-1), "middle": differing_at(0), "right": differing_at(1)})
+    env = gym.make("pushsense/Replay-v0", log=log)
+    oracle = Oracle(EffectModel.fit(log), env, seed=0)
+    with pytest.raises(InputError, match="needs the truth"):
+        oracle.act()
+    for name, action in (("left", 0), ("middle", 2), ("right", 4)):
+        oracle.reveal(env.reset(options={"object": name})[1])
+        assert oracle.act() == action
+
+
+def test_a_naming_task_scores_shares():
+    suite = run_suite(tasks="paper", episodes=16, pushes=1, baselines=["Oracle"], workers=1)
+    right = suite.entries["paper"]["Oracle"].scores[RIGHT]
+    assert 1 / 16 < right.low[0] < right.value[0] <= right.high[0] <= 1
 
 
 def test_the_command_prints_and_saves_every_baseline_and_replaces_only_its_own_files(command):

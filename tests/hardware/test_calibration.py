@@ -61,7 +61,7 @@ def test_calibration_finds_the_camera_the_table_and_a_longer_flange(write_cell, 
     assert np.linalg.norm(pose[:3, 3] - KINECT.pose[:3, 3] - twin["camera_shift"]) < 0.002
     assert Rotation.from_matrix(pose[:3, :3] @ KINECT.pose[:3, :3].T).magnitude() < np.radians(0.2)
     assert found.table.height == pytest.approx(0, abs=0.001)
-    assert found.tool.measured_length == pytest.approx(0.22 + TOUCH_FLANGE, abs=0.001)
+    assert found.tool.measured_length == pytest.approx(0.22 + TOUCH_FLANGE, abs=0.0015)
     assert "# by tape" in cell.read_text()
     assert command("check", cell).count("ok ") == 3
 

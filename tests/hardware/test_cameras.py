@@ -221,7 +221,7 @@ def test_an_interrupted_wait_for_the_kinect_is_no_fault(monkeypatch):
 
 
 class Source:
-    lens = (525.0, 525.0, 319.5, 239.5)
+    lens, silence = (525.0, 525.0, 319.5, 239.5), ""
 
     def __init__(self, film, delay=0.0, frozen=False):
         self.film, self.delay, self.frozen, self.count = film, delay, frozen, 0

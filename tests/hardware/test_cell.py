@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import gymnasium as gym
@@ -57,5 +58,5 @@ def test_the_board_prints_at_its_true_size(command):
 
 def test_identify_runs_on_a_cell(twin_cell, command):
     assert "--enable-motion" in command("identify", "--cell", twin_cell, fails=True)
-    printed = command("identify", "--cell", twin_cell, "--enable-motion", "--object", "box-brown", "--seed", 0)
-    assert "It is box-brown" in printed
+    printed = command("identify", "--cell", twin_cell, "--enable-motion", "--object", "misc-siba", "--seed", 0)
+    assert re.search("(It is|most likely) misc-siba", printed)  # which Drake and Bullet move alike

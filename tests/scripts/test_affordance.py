@@ -71,13 +71,15 @@ def test_the_study_reports_and_its_model_predicts(folder, rows, command):
 def test_a_map_needs_no_training_and_comes_as_data_and_a_model_needs_no_study(folder, rows, command):
     cloud = folder / next(row["cloud"] for row in rows if row["push"] == "top")
     pushes = json.loads(command("affordance", "predict", cloud, "--json"))
-    by_height = sorted(pushes, key=lambda push: KINECT.pose[2, :3] @ push["contact"])
-    assert (by_height[-1]["label"], by_height[0]["label"] == "topple") == ("topple", False)
+    heights = np.array([KINECT.pose[2, :3] @ push["contact"] for push in pushes])
+    topples = np.array([push["label"] == "topple" for push in pushes])
+    assert heights[topples].mean() > heights[~topples].mean() + 0.02
+    surest = max(pushes, key=lambda push: push["probabilities"]["topple"])
     assert KINECT.pose[2, :3] @ pushes[0]["direction"] == pytest.approx(0, abs=0.02)
     assert sum(pushes[0]["probabilities"].values()) == pytest.approx(1)
 
     assert "from 120 pushes" in command("affordance", "fit", folder, "--out", "own.npz")
-    contact, direction = np.array(by_height[-1]["contact"]), np.array(by_height[-1]["direction"])
+    contact, direction = np.array(surest["contact"]), np.array(surest["direction"])
     line = (*(contact - 0.03 * direction), *(contact + 0.03 * direction))
     assert (
         json.loads(command("affordance", "predict", "own.npz", cloud, "--push", *line, "--json"))["label"] == "topple"

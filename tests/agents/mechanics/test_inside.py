@@ -149,7 +149,7 @@ def test_mistakes_name_their_cause(env, model):
         (lambda: MinEnt(MechanicsModel(), fast, precision=0.1), "Name that as the target"),
         (lambda: MinEnt(MechanicsModel(), fast).act(), "observation of env.reset"),
         (lambda: record_lesson(fast, "tin"), "paper's ten pushes"),
-        (lambda: Lookahead(MechanicsModel(), fast), "use MinEnt"),
+        (lambda: Lookahead(MechanicsModel(), fast, depth=3), "depth must be"),
         (lambda: MechanicsModel.fit(model.training_log), "tracked pushes"),
     ):
         with pytest.raises(InputError, match=cause):
