@@ -78,7 +78,8 @@ def train(rounds: int) -> None:
             (misfit - gain - CURIOSITY * policy.entropy()).mean().backward()
             optimiser.step()
         print(f"Round {number}: a return of {returns[:ENVS].mean():.2f} nats", flush=True)
-    WEIGHTS.write_text(json.dumps([(layer.weight.tolist(), layer.bias.tolist()) for layer in actor[::2]]))
+    layers = [layer for layer in actor if isinstance(layer, nn.Linear)]
+    WEIGHTS.write_text(json.dumps([(layer.weight.tolist(), layer.bias.tolist()) for layer in layers]))
 
 
 if __name__ == "__main__":

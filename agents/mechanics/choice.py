@@ -93,6 +93,7 @@ def _information(belief: PropertyBelief, bodies: Bodies, actions: Array, force_e
 
     steps = mass * ACCELERATION * (slides.first_pace + slides.last_pace)
     noise = step_variance(slides, steps, mass * prior.FRICTION * GRAVITY, force_error, errors)
-    now = Information(of_centre, *(1 / np.log(loads[name]).var() for name in ("mass_kg", "sliding_force_n")))
+    variances = np.log([loads["mass_kg"], loads["sliding_force_n"]]).reshape(2, -1).var(axis=1)
+    now = Information(of_centre, *(1 / variances))
     of_mass, of_force = (steps**2 / noise).mean(axis=1), 1 / (errors.force**2 + sensor_share**2)
     return now, Information(np.linalg.inv(covariance - explained) - of_centre, of_mass, of_force)

@@ -99,7 +99,7 @@ class _Job:
             so_far = at_look[:, None] + multipliers[episodes.row].cumsum(axis=1)
             for name, pull in pulls.items():
                 weights = so_far if pull.ndim > 1 else at_look if name in AT_LOOK else so_far[:, -1]
-                changes[name][number] = np.vecdot(pull, weights, axis=0)
+                changes[name][number] = np.vecdot(pull.T, weights.T)
         scores = {}
         for name, values in by_score.items():
             mean, trials = mean_of(values), 0 if name in NO_SHARES else self.splitter.unit_count

@@ -147,7 +147,8 @@ class _Job:
     def __call__(self) -> list[_Episode]:
         with one_thread(), gym.make(self.task.env_id, **self.task.env_options) as env:
             agent = self.policy(self.model, env, seed=self.numbers[0])
-            return [self._play(agent, env, number) for number in self.numbers]
+            episodes = [self._play(agent, env, number) for number in self.numbers]
+        return episodes
 
     def _play(self, agent: Agent, env: gym.Env, number: int) -> _Episode:
         objects = env.get_wrapper_attr("objects")

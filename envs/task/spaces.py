@@ -15,7 +15,7 @@ Observation = dict[str, Any]
 EFFECT_NAMES = ("translation_mm", "rotation_deg", "forward_mm", "right_mm")
 EFFECT_RANGE = np.array([(0, -180, -2000, -2000), (2000, 180, 2000, 2000)])
 EPISODE_PUSHES = 30
-RENDERING = {"render_modes": ["rgb_array"], "render_fps": 2}  # a frame is a whole push
+RENDERING: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 2}  # a frame is a whole push
 ENDING_COUNT = 4  # the members of `Ending`
 
 

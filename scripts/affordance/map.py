@@ -36,7 +36,8 @@ def save_map(model: AffordanceModel, scene: Scene, maps: Sequence[list[MappedPus
     axes = figure.subplots()
     draw_dots(axes, around_objects(scene, shapes) @ FROM_THE_SENSOR, color="0.88", zorder=0)
     far_to_near = np.argsort(-points[:, 1])
-    axes.scatter(*(points[far_to_near] @ FROM_THE_SENSOR).T, c=painted[far_to_near], s=4, linewidths=0, rasterized=True)
+    across, up = (points[far_to_near] @ FROM_THE_SENSOR).T
+    axes.scatter(across, up, c=painted[far_to_near], s=4, linewidths=0, rasterized=True)
     for pushes in maps:
         _draw_surest(axes, pushes)
     for label, colour in (*colours.items(), ("top, not pushed", NOT_PUSHED_COLOUR)):

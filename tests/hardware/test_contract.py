@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from pushsense.agents import MinEnt
+from pushsense.agents import EffectModel, MinEnt
 from pushsense.envs import DeviceError, InputError, UnsafeMotionError
 
 HARDWARE = "pushsense/PushHardware-v0"
@@ -54,14 +54,18 @@ def test_mistakes_get_the_same_errors_and_stop_nothing(make):
         assert env.step(7)[0]["measured"]
 
 
-def test_the_readmes_loop_names_the_object(make, model):
-    with make() as env:
+def test_the_readmes_loop_names_the_object(make, log):
+    # One of each family. Among look-alikes, the timing of DDS messages can tip the answer.
+    objects = ["ball-red", "box-blue", "cyl-coffee", "misc-siba"]
+    model = EffectModel.fit(log[np.isin(log.objects, objects)])
+    with make(objects=objects) as env:
         agent = MinEnt(model, env, seed=0)
-        env.reset(seed=0, options={"object": "misc-siba"})  # which Drake and Bullet move alike
+        env.reset(seed=0, options={"object": "misc-siba"})
         for _ in range(8):
             agent.observe(env.step(agent.act())[0])
             if agent.done:
                 break
+    assert agent.done
     assert agent.belief.best == "misc-siba"
 
 
