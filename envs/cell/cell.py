@@ -62,6 +62,8 @@ class Cell:
         path = Path(path)
         document = read_toml(path)
         version = document.pop("format", 1)
+        if not isinstance(version, int):
+            raise InputError(f"{path}: the format must be a whole number, without quotes, not {version!r}.")
         if version not in range(1, FORMAT_VERSION + 1):
             raise InputError(f"{path} has format {version!r}, and ours is {FORMAT_VERSION}. Upgrade pushsense.")
         kinds: dict[str, Any] = {field.name: field.type for field in fields(cls)}

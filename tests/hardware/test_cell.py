@@ -38,6 +38,7 @@ from pushsense.hardware import Cell
         ("[table]", "[limits]\ntravel_speed = 2\n[table]", "0.02 to 0.25 m/s"),
         ("height = 0.0", "height = 0.25", "upright at park"),
         ("[arm]", "format = 4\n[arm]", "Upgrade"),
+        ("[arm]", 'format = "3"\n[arm]', "without quotes"),
     ],
 )
 def test_a_wrong_cell_file_is_refused(write_cell, old, new, cause):
