@@ -52,7 +52,10 @@ class RosCamera:
             if not self._node.node.count_publishers(name := self._node.full_name(topic)):
                 return f"Nothing is published on {name}."
         if self._colours and self._depths:
-            return f"No colour and depth have stamps within {1000 * SAME_MOMENT:.0f} ms. Synchronise them."
+            return (
+                f"No colour and depth have stamps within {1000 * SAME_MOMENT:.0f} ms. Synchronise them. "
+                "If they are, images are being lost: lower their size or rate."
+            )
         return ""
 
     def read(self) -> tuple[float, Array, Array] | None:
