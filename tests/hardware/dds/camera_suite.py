@@ -56,7 +56,9 @@ def publish(file, distortion=(0,) * 5, colour="rgb8", depth="16UC1", offset=0.0,
 
 
 @pytest.fixture
-def camera_on(write_cell):
+def camera_on(write_cell, monkeypatch):
+    monkeypatch.setenv("FASTDDS_BUILTIN_TRANSPORTS", "DEFAULT?sockets_size=16MB")  # as docs/ros2.md advises
+
     @contextmanager
     def start(**manner):
         topics = f'[ros2]\nnamespace = "/lab{time.monotonic_ns()}"\n[limits]\ncamera_timeout = 2\n[table]'
