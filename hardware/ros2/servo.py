@@ -56,7 +56,8 @@ class TrajectoryServo:
         if interruption := self._watchdog.interruption(now):
             self._abandon(interruption)
         elif self._sent_up_to < min(row + self._rows(self._lead), last):
-            self._abandon("this computer stalled, so the arm has braked by itself")
+            cause = "this computer stalled" if heard else "stale status"
+            self._abandon(f"{cause}, so the arm has braked by itself")
         elif (
             heard and not self.fault and (fault := self._watchdog.fault(self._between(row - self._rows(LAG), row + 2)))
         ):

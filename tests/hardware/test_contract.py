@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+from gymnasium.utils.passive_env_checker import env_render_passive_checker
 
 from pushsense.agents import EffectModel, MinEnt
 from pushsense.envs import DeviceError, InputError, UnsafeMotionError
@@ -70,9 +71,11 @@ def test_the_readmes_loop_names_the_object(make, log):
 
 
 def test_the_hardware_env_passes_the_gymnasium_checker(twin_cell):
-    env = gym.make(HARDWARE, cell=twin_cell, enable_motion=True, objects=["box-tea"])
+    env = gym.make(HARDWARE, cell=twin_cell, enable_motion=True, objects=["box-tea"], render_mode="rgb_array")
     with env, warnings.catch_warnings(action="error"):
-        check_env(env.unwrapped)
+        # The checker would open a second env to render, and an arm takes only one sender.
+        check_env(env.unwrapped, skip_render_check=True)
+        env_render_passive_checker(env.unwrapped)
 
 
 def test_making_the_env_opens_nothing_and_only_enabled_motion_sends_commands(twin_cell):
