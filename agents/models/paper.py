@@ -15,6 +15,7 @@ from .model import Model, SavedModel
 PAPER_EFFECTS = ("translation_mm", "rotation_deg")
 MOST_DISTINCT_ACTIONS = 1000  # for one class; an exact fit grows with the cube of this
 MOST_CACHED_ACTIONS = 10_000  # bounds memory; each holds two numbers for each class and effect
+MOST_FORESEEN_ACTIONS = 64  # so few training actions are predicted together, which costs no more than one of them
 
 
 class PaperModel(Model):
@@ -104,19 +105,23 @@ class PaperModel(Model):
             The mean and the variance of the effects, noise included. Each is (n, classes, effects), in the log's units.
         """
         actions = np.asarray(actions, float).reshape(-1, len(self.action_names))
-        distinct, index = np.unique(actions, axis=0, return_inverse=True)
+        distinct, index = np.unique(self.unit_actions(actions), axis=0, return_inverse=True)
         mean, variance = np.array(self._predictions.get(distinct, self._moments)).swapaxes(0, 1)
         return mean[index], variance[index]
 
     @cached_property
     def _predictions(self) -> PredictionCache[Array]:
-        return PredictionCache(MOST_CACHED_ACTIONS)
+        cache: PredictionCache[Array] = PredictionCache(MOST_CACHED_ACTIONS)
+        trained = np.unique(self.inputs[self.counts > 0], axis=0)
+        if len(trained) <= MOST_FORESEEN_ACTIONS:
+            cache.get(trained, self._moments)
+        return cache
 
     def _moments(self, actions: Array) -> Array:
-        """The mean and the variance (n, 2, classes, effects)."""
+        """The mean and the variance (n, 2, classes, effects) under unit actions."""
         from . import gp
 
-        mean, variance = gp.posterior(self.cells, self.log_parameters, self.unit_actions(actions))
+        mean, variance = gp.posterior(self.cells, self.log_parameters, actions)
         variance = variance + np.exp(self.log_parameters[:, -1:])
         moments = np.array([mean.T * self.scales.ravel(), variance.T * self.scales.ravel() ** 2])
         return moments.swapaxes(0, 1).reshape(-1, 2, *self.scales.shape)

@@ -117,16 +117,12 @@ class EntropyTable:
 
     def _leader_surprisal(self, labels: Array, own: Array, partner: Array, rivals: Array) -> Array:
         """The same for a leading class, whose `partner` is the other."""
-        for_own, for_partner, for_rivals = self._joint(labels, own, partner, rivals)
-        for_pair = for_own + for_partner
+        joint = self._joint(labels, own, partner, rivals)
         before = np.array([own.sum(axis=1), partner.sum(axis=1)]).clip(min=LEAST_JOINT)
         before /= before.sum(axis=0)
-        after = np.array([for_own, for_partner]) / for_pair
-        log_ratios = np.log(after.clip(min=LEAST_JOINT)) - np.log(before, dtype=np.float32)[..., None, None]
-        divergence = (after * log_ratios).sum(axis=0)
-        return entr(before).sum(axis=0)[:, None] + _weighted_mean(
-            np.log(1 + for_rivals / for_pair) - divergence, for_own
-        )
+        # Compiled code has no vector logarithm, so NumPy takes it between two kernels.
+        ratios = _leader_ratios(joint, before.astype(np.float32))
+        return entr(before).sum(axis=0)[:, None] + _leader_means(joint, np.log(ratios, out=ratios))
 
     def _joint(self, labels: Array, *groups: Array) -> Array:
         """How likely each outcome of each class is together with each group of hypotheses, up to a common factor.
@@ -153,6 +149,37 @@ def _weighted_sums(weights: Array, labels: Array, ratios: Array) -> Array:
                     for i in range(len(values)):
                         total[i] += weight * values[i]
     return sums
+
+
+@compiled(fastmath=True, error_model="numpy")
+def _leader_ratios(joint: Array, before: Array) -> Array:
+    """Shaped as `joint`: the factors by which an outcome changes each leader's share of the two, and 1 / b(either | e)."""
+    ratios = np.empty_like(joint)
+    for pair, action in np.ndindex(joint.shape[1:3]):
+        own, partner, rivals = joint[0, pair, action], joint[1, pair, action], joint[2, pair, action]
+        own_before, partner_before = before[0, pair], before[1, pair]
+        for i in range(len(own)):
+            both = own[i] + partner[i]
+            ratios[0, pair, action, i] = max(own[i] / both, np.float32(LEAST_JOINT)) / own_before
+            ratios[1, pair, action, i] = max(partner[i] / both, np.float32(LEAST_JOINT)) / partner_before
+            ratios[2, pair, action, i] = np.float32(1) + rivals[i] / both
+    return ratios
+
+
+@compiled(fastmath=True, error_model="numpy")
+def _leader_means(joint: Array, log_ratios: Array) -> Array:
+    """(pairs, actions): the mean of the two leaders' surprisal as one class, less the divergence between them."""
+    means = np.empty(joint.shape[1:3])
+    for pair, action in np.ndindex(means.shape):
+        own, partner = joint[0, pair, action], joint[1, pair, action]
+        total = importance = np.float32(0)
+        for i in range(len(own)):
+            weighted = own[i] * log_ratios[0, pair, action, i] + partner[i] * log_ratios[1, pair, action, i]
+            divergence = weighted / (own[i] + partner[i])
+            total += own[i] * (log_ratios[2, pair, action, i] - divergence)
+            importance += own[i]
+        means[pair, action] = total / importance
+    return means
 
 
 def _weighted_mean(values: Array, importance: Array) -> Array:

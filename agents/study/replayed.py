@@ -16,7 +16,7 @@ from ...envs.logs.replay import ReplayEnv
 from ..models.model import Model
 from ..models.paper import PAPER_EFFECTS, PaperModel
 from ..models.pushes import Pushes
-from .episodes import Episodes, replay
+from .episodes import NO_ROW, Episodes, replay
 from .intervals import TRAINING, Estimate, influences, mean_of
 from .protocol import Fold, Splitter
 from .scores import AT_LOOK, NO_SHARES, outcomes
@@ -91,20 +91,32 @@ class _Job:
         protocol = self.splitter.protocol
         strata = np.arange(len(look_rows)) // protocol.sequences if protocol.sequences > 1 else episodes.truth
         by_score = outcomes(episodes, protocol.confidence)
-        pulls = {name: np.sqrt(TRAINING) * influences(values, strata) for name, values in by_score.items()}
+        size = len(self.splitter.log) + 1
+        rows_met = np.column_stack([np.where(episodes.best_at_look >= 0, look_rows, NO_ROW), episodes.row]) % size
+        by_row = {}
+        for name, values in by_score.items():
+            pulls = np.sqrt(TRAINING) * influences(values, strata)
+            by_row[name] = _sum_by_row(pulls, rows_met[:, :1] if name in AT_LOOK else rows_met, size)
         changes = {name: np.empty((protocol.resamples, 1, *values.shape[1:])) for name, values in by_score.items()}
         for number, multipliers in enumerate(self.splitter.multipliers()):
-            # An episode weighs more by the sum over the rows that it has met so far.
-            at_look = multipliers[look_rows] * (episodes.best_at_look >= 0)
-            so_far = at_look[:, None] + multipliers[episodes.row].cumsum(axis=1)
-            for name, pull in pulls.items():
-                weights = so_far if pull.ndim > 1 else at_look if name in AT_LOOK else so_far[:, -1]
-                changes[name][number] = np.vecdot(pull.T, weights.T)
+            for name, sums in by_row.items():
+                changes[name][number] = sums @ multipliers
         scores = {}
         for name, values in by_score.items():
             mean, trials = mean_of(values), 0 if name in NO_SHARES else self.splitter.unit_count
             scores[name] = Estimate(mean, mean[None], changes[name], trials)
         return _Shuffle(episodes, scores)
+
+
+def _sum_by_row(pulls: Array, rows_met: Array, size: int) -> Array:
+    """For each of `size` rows of the log, the sum of the pulls of the episodes that met it.
+
+    `rows_met` (episodes, steps) starts with the look. Pulls (episodes,) give (size,). Pulls (episodes, pushes) give
+    (pushes, size), where each push counts only the rows that were met by then.
+    """
+    if pulls.ndim == 1:
+        return np.bincount(rows_met.ravel(), pulls.repeat(rows_met.shape[1]), size)
+    return np.array([_sum_by_row(pull, rows_met[:, : push + 2], size) for push, pull in enumerate(pulls.T)])
 
 
 def _jobs(track: Track, splitter: Splitter) -> list[_Job]:
