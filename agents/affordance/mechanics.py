@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...envs.affordance import Push
+from ...envs.affordance.outline import convex_outline, with_hidden_back
 from ...envs.common.arrays import Array
 from ...envs.common.compiled import compiled
 from ...envs.mechanics.polygons import moments, nearest_edge, nearest_on_edge
 from ...envs.mechanics.pushing import contact_force
 from ...envs.perception.shape import extremes
-from .outline import convex_outline
 
 PUSH_LENGTH = 0.06  # m, as in the simulated recordings
 TIP_RADIUS = 0.008  # m, as in the simulated recordings
@@ -27,8 +27,6 @@ RUN_UP_STEPS = 8  # before the cloud's contact, since the outline may meet the f
 
 # The rest are chosen by hand.
 LOWEST_PUSH = 0.005  # m; the height is a divisor
-TOP_SLICE = 0.012  # m below the top, in which a bottle shows only its cap
-BOTTLE_TOP_SHARE = 0.5  # of the outline's area: an object with a smaller top is taken for a bottle
 LARGEST_WEIGHT_SHIFT = 0.8  # of the way from the centroid to the far edge
 FAR_EDGE = 0.3  # m: the distance to the tipping edge while the finger does not touch, and its limit
 TIPPING_RATIO_RANGE = (0.05, 2)  # beyond any table's friction on both sides
@@ -55,19 +53,23 @@ class Expectation(NamedTuple):
 
 
 def mechanical_features(push: Push) -> Array:
-    """(59,): 14 features of the object's shape, and 9 of the expected motion for each of `GUESSES`."""
+    """(61,): 14 features of the shape, 9 of the expected motion for each of `GUESSES`, and the line of sight.
+
+    A cloud errs along that line, since noise thickens the sides that face the camera.
+    """
     points = push.grounded
     push_height = max(push.contact[2], LOWEST_PUSH)
     _, top = extremes(points[:, 2])
     object_height = top + push_height
-    outline, top_share = _footprint(points, top)
+    whole, top_share = with_hidden_back(points)
+    outline = convex_outline(whole[:, :2])
     area, centroid, radius = moments(outline)
 
     features = [push_height, object_height, push_height / object_height, top_share, area**0.5, radius]
     features += [*centroid, *outline.min(axis=0), *outline.max(axis=0), *(centroid / radius)]
     for guess in GUESSES:
         features += _motion_features(expect(outline, centroid, radius, push_height, guess))
-    return np.array(features)
+    return np.append(features, push.line_of_sight)
 
 
 def expect(outline: Array, centroid: Array, radius: float, push_height: float, guess: Guess) -> Expectation:
@@ -77,18 +79,6 @@ def expect(outline: Array, centroid: Array, radius: float, push_height: float, g
     centre = centroid + np.array([0, forward])
     turns, edge_distances, shift = _simulate(outline - centre, -centre, radius, guess.finger_friction)
     return Expectation(turns, shift, edge_distances / push_height)
-
-
-def _footprint(points: Array, top: float) -> tuple[Array, float]:
-    """The object's outline, and the area of its top as a share of the outline that is seen."""
-    seen = convex_outline(points[:, :2])
-    cap = moments(convex_outline(points[points[:, 2] > top - TOP_SLICE, :2]))
-    top_share = cap.area / moments(seen).area
-    if top_share >= BOTTLE_TOP_SHARE:
-        return seen, top_share
-    # A bottle hides its back, which is taken to mirror its front through the axis of its cap.
-    back = 2 * cap.centroid - points[:, :2]
-    return convex_outline(np.vstack([points[:, :2], back])), top_share
 
 
 def _motion_features(expected: Expectation) -> list[float]:

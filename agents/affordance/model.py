@@ -1,4 +1,4 @@
-"""The default affordance model: randomised trees and logistic regression on what mechanics expects of the push."""
+"""The default affordance model: randomised trees and kernel logistic regression on what mechanics expects."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor, VotingClassifier
+from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ...assets import AFFORDANCE_MODEL
@@ -18,12 +18,16 @@ from ...envs.affordance import LABELS, Push, Recordings
 from ...envs.affordance.recordings import MOTIONS
 from ...envs.common.arrays import Array
 from ...envs.common.files import reading_archive, write_archive
+from .forest import Forest, ForestClassifier
 from .mechanics import mechanical_features
 
-FORMAT_VERSION = 1
-# Chosen by hand. The seed is fixed, so that a loaded model grows the same trees again.
-TREE_SETTINGS = {"n_estimators": 200, "max_features": 0.4, "min_samples_leaf": 2, "random_state": 0}
-LOGISTIC_SETTINGS = {"alpha": 1 / 3, "max_iter": 2000}
+FORMAT_VERSION = 2  # format 1 lacks the last two features
+# Chosen on a set of simulated pushes of its own. Seeds are fixed, so that a loaded model grows the same trees again.
+TREES = 200
+TREE_SETTINGS = {"splitter": "random", "max_features": 0.4, "min_samples_leaf": 2}
+KERNEL_GAMMA = 0.005  # for standardised features
+KERNEL_CENTRES = 300
+LOGISTIC_SETTINGS = {"alpha": 0.01, "max_iter": 2000}
 MIRRORED_LABELS = {"left": "right", "right": "left"}
 MIRRORED_MOTION = (1, -1, 1)  # a mirror reverses the rotation, and keeps the translation and the tilt
 
@@ -89,12 +93,14 @@ class AffordanceModel:
 
     def predict_features(self, features: Array) -> list[Prediction]:
         """As `predict_all`, from features (pushes, features) such as `model.features[:, 0]`."""
+        features = features[:, : self.features.shape[2]]
         motions = np.full((len(features), len(MOTIONS)), np.nan)
         if self._regressor is not None:
-            motions[:, self._known_motions] = self._regressor.predict(features).reshape(len(features), -1)
-        classes = self._classifier.classes_.tolist()
+            motions[:, self._known_motions] = self._regressor.predict(features)
+        classes = np.unique(self._examples[1]).tolist()
+        votes = [classifier.predict_proba(features) for classifier in self._classifiers]
         predictions = []
-        for probabilities, motion in zip(self._classifier.predict_proba(features), motions, strict=True):
+        for probabilities, motion in zip(np.mean(votes, axis=0), motions, strict=True):
             by_label = dict(zip(classes, probabilities.tolist(), strict=True))
             predictions.append(Prediction(classes[probabilities.argmax()], by_label, motion))
         return predictions
@@ -124,14 +130,20 @@ class AffordanceModel:
             return cls(archive["features"], archive["labels"], archive["motions"])
 
     @cached_property
-    def _classifier(self) -> VotingClassifier:
-        trees = ExtraTreesClassifier(**TREE_SETTINGS)
-        logistic = make_pipeline(StandardScaler(), LogisticRegression(**LOGISTIC_SETTINGS))
-        vote = VotingClassifier([("trees", trees), ("logistic", logistic)], voting="soft")
+    def _examples(self) -> tuple[Array, Array]:
+        """The features and the labels that the classifiers learn from."""
         if not set(self.labels) <= set(LABELS):  # there is no telling what a mirror does to other labels
-            return vote.fit(self.features[:, 0], self.labels)
+            return self.features[:, 0], self.labels
         mirrored_labels = [MIRRORED_LABELS.get(label, label) for label in self.labels]
-        return vote.fit(_pushes_then_mirror_images(self.features), [*self.labels, *mirrored_labels])
+        return _pushes_then_mirror_images(self.features), np.array([*self.labels, *mirrored_labels])
+
+    @cached_property
+    def _classifiers(self) -> tuple[ForestClassifier, Pipeline]:
+        features, labels = self._examples
+        trees = ForestClassifier(Forest(TREES, TREE_SETTINGS))
+        kernel = Nystroem(gamma=KERNEL_GAMMA, n_components=min(KERNEL_CENTRES, len(labels)), random_state=0)
+        logistic = make_pipeline(StandardScaler(), kernel, LogisticRegression(**LOGISTIC_SETTINGS))
+        return trees.fit(features, labels), logistic.fit(features, labels)
 
     @cached_property
     def _known_motions(self) -> Array:
@@ -139,14 +151,14 @@ class AffordanceModel:
         return np.flatnonzero(np.isfinite(self.motions).any(axis=0))
 
     @cached_property
-    def _regressor(self) -> ExtraTreesRegressor | None:
+    def _regressor(self) -> Forest | None:
         is_complete = np.isfinite(self.motions[:, self._known_motions]).all(axis=1)
         if not len(self._known_motions) or not is_complete.any():
             return None
         motions = self.motions[is_complete]
         targets = np.vstack([motions, motions * MIRRORED_MOTION])[:, self._known_motions]
         features = _pushes_then_mirror_images(self.features[is_complete])
-        return ExtraTreesRegressor(**TREE_SETTINGS).fit(features, targets.squeeze())
+        return Forest(TREES, TREE_SETTINGS).fit(features, targets)
 
 
 def _pushes_then_mirror_images(features: Array) -> Array:

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
 from sklearn.pipeline import make_pipeline
@@ -22,6 +21,7 @@ from ...envs.common.arrays import Array
 from ...envs.common.parallel import Workers
 from ...envs.common.validation import require_between
 from ..study.intervals import student_quantile
+from .forest import Forest, ForestClassifier
 from .lvq import GRLVQ, SRNG
 from .model import AffordanceModel
 
@@ -210,7 +210,7 @@ def _fit_fold(
 def _classifier(name: str, epochs: int, seed: int) -> Any:
     """Scaling is part of each, so it is fitted inside the fold."""
     if name == "Forest":
-        return RandomForestClassifier(FOREST_TREES, random_state=seed)
+        return ForestClassifier(Forest(FOREST_TREES, {"max_features": "sqrt"}, bootstrap=True, seed=seed))
     if name == "SVM":
         inner_folds = KFold(SVM_INNER_FOLDS, shuffle=True, random_state=seed)
         return GridSearchCV(make_pipeline(StandardScaler(), SVC()), SVM_GRID, cv=inner_folds)

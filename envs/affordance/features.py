@@ -14,6 +14,7 @@ from ..common.errors import InputError
 from ..common.validation import as_vector, require_between
 from ..perception import Scene
 from ..perception.planes import least_squares_plane
+from .outline import with_hidden_back
 
 LINE_RADIUS = 0.006  # m: points this near a push's line are on it
 OVERHANG = 0.02  # m: a top that begins this far before the first point on the line hides the side that is pushed
@@ -57,6 +58,8 @@ class Push:
             InputError: If the line is steeper than 45° or has no length, or misses the object.
         """
         points = np.asarray(points, dtype=float)
+        if not len(points):
+            raise InputError("The push misses the object: it has no points.")
         start = as_vector("start", start, 3)
         stroke = as_vector("end", end, 3) - start
         length = float(np.linalg.norm(stroke[:2]))
@@ -64,7 +67,11 @@ class Push:
             raise InputError("A push must run along the table, and this one is too steep or has no length.")
         per_metre = stroke / length  # of travel along the table
 
-        distance = _distance_to_contact(points, start, per_metre)
+        try:
+            distance = _distance_to_contact(points, start, per_metre)
+        except InputError:
+            whole, _ = with_hidden_back(points)
+            distance = _distance_to_contact(whole, start, per_metre)
         if not -TRACKER_SETBACK < distance < length + TRACKER_SETBACK:
             where = "starts beyond it" if distance < 0 else f"stops {1000 * (distance - length):.0f} mm short"
             raise InputError(f"The push misses the object: it {where}.")
@@ -102,6 +109,12 @@ class Push:
     def grounded(self) -> Array:
         """The points (n, 3) in the push's frame: from the contact, with x to the right, y along the push and z up."""
         return (self.points - self.contact) @ _axes(self.direction)
+
+    @property
+    def line_of_sight(self) -> Array:
+        """The unit vector (2,) along the table from the camera to the contact, in the push's frame."""
+        away = (self.contact - self.viewpoint) @ _axes(self.direction)
+        return away[:2] / max(np.hypot(*away[:2]), 1e-9)
 
     def mirrored(self) -> "Push":
         """The mirror image of the object and the push, in which a left turn becomes a right one."""
@@ -212,7 +225,7 @@ def _distance_to_contact(points: Array, start: Array, per_metre: Array) -> float
             return top_edge
 
     if not len(on_line):
-        nearest = from_line.min(initial=np.inf)
+        nearest = from_line.min()
         raise InputError(f"The push misses the object: its line passes {1000 * nearest:.0f} mm from it.")
     first_surface = on_line[on_line < on_line[0] + 2 * LINE_RADIUS]
     return float(np.median(first_surface))

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pushsense.agents.affordance.mechanics import GUESSES, PUSH_LENGTH, STEP, Guess, expect, mechanical_features
-from pushsense.agents.affordance.outline import NOISE_MARGIN
 from pushsense.envs.affordance import Push
+from pushsense.envs.affordance.outline import NOISE_MARGIN
 from pushsense.envs.mechanics.polygons import moments
 
 HALF_SIDES = st.floats(0.02, 0.15)

@@ -75,6 +75,18 @@ def test_an_unseen_side_is_touched_under_the_edge_of_the_top():
     assert Push.through(box(), (-0.2, 0.53, 0.03), (0, 0.53, 0.03)).contact[0] == pytest.approx(-0.1, abs=0.007)
 
 
+def test_a_bottle_is_touched_on_the_back_that_it_hides():
+    def wall(radius, heights, angles):
+        return [(radius * np.cos(angle), radius * np.sin(angle), z) for z in heights for angle in angles]
+
+    front = wall(0.04, np.linspace(0, 0.1, 40), np.linspace(-np.pi, 0, 40))
+    cap = wall(0.015, [0.15, 0.155], np.linspace(0, 2 * np.pi, 40))
+    contact = Push.through(front + cap, (-0.1, 0.024, 0.03), (0, 0.024, 0.03)).contact
+    assert contact[0] == pytest.approx(-0.032, abs=0.004)
+    with pytest.raises(InputError, match="misses"):
+        Push.through(front + cap, (-0.1, 0.05, 0.03), (0, 0.05, 0.03))
+
+
 @pytest.mark.parametrize(
     ("start", "end", "cause"),
     [
