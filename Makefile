@@ -3,15 +3,21 @@ PYTHON ?= $(shell wanted=python$$(cat .python-version); $$wanted -c '' 2>/dev/nu
 BIN := .venv/bin
 INSTALLED := .venv/installed-dev
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -ra
+# The twin, the manual's samples, and commands that are run from end to end.
+SLOW := tests/hardware tests/test_docs.py tests/scripts/test_affordance.py tests/scripts/test_failed_writes.py
 
-.PHONY: demo test lint docs bench endure figures lowest
+.PHONY: demo test test-slow lint docs bench endure figures lowest
 
 demo: .venv/installed
 	$(BIN)/pushsense demo
 
-test: $(INSTALLED) .venv/installed-ros
-	$(BIN)/pytest -n auto --maxprocesses 4 -ra -m "not real_time"
-	$(BIN)/pytest -ra -m real_time
+test: $(INSTALLED)
+	$(PYTEST) $(addprefix --ignore=,$(SLOW))
+
+test-slow: $(INSTALLED) .venv/installed-ros
+	$(PYTEST) -m "not real_time" $(SLOW)
+	$(BIN)/pytest -ra -m real_time $(SLOW)
 
 # mypy cannot follow an editable install, so it reads the checkout through a link named as the package.
 lint: $(INSTALLED)

@@ -23,6 +23,8 @@ from .likelihood import Bodies, log_student, weigh_push
 
 MOST_PUSHES = 200  # of one object that are used; by then the model's own error is all that is left
 BODIES = 200  # that stand for one class
+ALL_BODIES = 1500  # many classes share these, since MinEnt's table grows with classes × bodies
+MOST_CLASSES = 60  # each then has 25
 MISSED = -50.0  # the log likelihood of a reading, under a class whose outline the line misses
 
 
@@ -48,9 +50,12 @@ class MechanicsModel(LatentModel):
                 "(--outlines and --tip-radius on a command)."
             )
         require_known("object with an outline", self.classes, log.outlines)
+        if len(self.classes) > MOST_CLASSES:
+            raise InputError(f"MechanicsModel names up to {MOST_CLASSES} objects, and the log has {len(self.classes)}.")
         outlines = [centred(log.outlines[name]) for name in self.classes]
         self.corners, self.corner_counts = np.vstack(outlines), np.array([len(outline) for outline in outlines])
-        bodies, forces = zip(*(_draw_class(self.belief_from(log, name)) for name in self.classes), strict=True)
+        count = min(BODIES, ALL_BODIES // len(self.classes))
+        bodies, forces = zip(*(_draw_class(self.belief_from(log, name), count) for name in self.classes), strict=True)
         self.bodies, self.sliding_forces = np.array(bodies), np.array(forces)
 
     @classmethod
@@ -58,7 +63,7 @@ class MechanicsModel(LatentModel):
         """Learns each object's properties from a log of `read_tracked`. Copies count once.
 
         Raises:
-            InputError: The log is not of tracked pushes, or `effects` leaves out some of the motion.
+            InputError: The log is not of tracked pushes or has over 60 objects, or `effects` leaves out some of the motion.
         """
         log = log[~log.is_copy]
         return cls(log if effects is None else log.with_effects(effects))
@@ -97,16 +102,17 @@ class MechanicsModel(LatentModel):
         """Their hidden values are `centre_of_mass_m`, from the outline's centroid, and `sliding_force_n`."""
         if not self.classes:
             raise InputError("MechanicsModel() names nothing. Use it with free pushes, as on Probe-v0, or fit it.")
-        labels = np.arange(len(self.classes)).repeat(BODIES)
+        count = self.bodies.shape[1]
+        labels = np.arange(len(self.classes)).repeat(count)
         hidden = {
             "centre_of_mass_m": self.bodies[..., :2].reshape(-1, 2),
             "sliding_force_n": self.sliding_forces.ravel(),
         }
-        return Hypotheses(labels, np.full(len(labels), 1 / BODIES), hidden)
+        return Hypotheses(labels, np.full(len(labels), 1 / count), hidden)
 
     def weigh(self, pushes: Pushes) -> Array:
         """(n, hypotheses), up to a constant. A push without all its effects says nothing."""
-        log_likelihoods = np.zeros((len(pushes), len(self.classes), BODIES))
+        log_likelihoods = np.zeros((len(pushes), *self.bodies.shape[:2]))
         is_whole = ~np.isnan(pushes.effects).any(axis=1)
         actions, action_of_row = group_rows(pushes.actions)
         for index in np.unique(action_of_row[is_whole]):
@@ -124,7 +130,7 @@ class MechanicsModel(LatentModel):
         """As `Model.imagine`. Where the line misses a class's outline, there is no reading."""
         effects = np.full((len(self.classes), count, len(self.effect_names)), np.nan)
         for label in range(len(self.classes)):
-            drawn = self._draw_effects(label, action, rng.integers(BODIES, size=count), rng)
+            drawn = self._draw_effects(label, action, rng.integers(self.bodies.shape[1], size=count), rng)
             effects[label] = drawn[:, : len(self.effect_names)]
         return Pushes.of(np.tile(action, (len(self.classes) * count, 1)), np.vstack(list(effects)))
 
@@ -159,9 +165,9 @@ class MechanicsModel(LatentModel):
         ]
 
 
-def _draw_class(belief: PropertyBelief) -> tuple[Array, Array]:
-    """Bodies (BODIES, 5) from a posterior, and the sliding force (BODIES,) of each."""
-    rows, force = belief.posterior.resample(BODIES), belief.posterior.sliding_force
+def _draw_class(belief: PropertyBelief, count: int) -> tuple[Array, Array]:
+    """Bodies (count, 5) from a posterior, and the sliding force (count,) of each."""
+    rows, force = belief.posterior.resample(count), belief.posterior.sliding_force
     spreads = np.where(force.weight[rows] > 0, force.weight[rows], np.inf) ** -0.5
-    forces = force.mean[rows] + spreads * np.random.default_rng(0).standard_normal(BODIES)
-    return np.column_stack(belief.likely_bodies(BODIES)), forces
+    forces = force.mean[rows] + spreads * np.random.default_rng(0).standard_normal(count)
+    return np.column_stack(belief.likely_bodies(count)), forces

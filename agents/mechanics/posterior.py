@@ -65,6 +65,10 @@ class Posterior:
 
     def add(self, pushes: list[TrackedPush]) -> None:
         """Takes pushes in order. One whose line misses the outline says nothing."""
+        if len(pushes) > 1:  # each redraw weighs every push again, so most are made while there are few
+            half = len(pushes) // 2
+            self.add(pushes[:half])
+            pushes = pushes[half:]
         self.pushes += [push for push in pushes if self._weigh(push)]
         self._pool()
         for _ in range(MOST_REDRAWS * max(len(pushes).bit_length(), 1)):

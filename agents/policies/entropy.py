@@ -153,7 +153,7 @@ def _weighted_sums(weights: Array, labels: Array, ratios: Array) -> Array:
 
 @compiled(fastmath=True, error_model="numpy")
 def _leader_ratios(joint: Array, before: Array) -> Array:
-    """Shaped as `joint`: the factors by which an outcome changes each leader's share of the two, and 1 / b(either | e)."""
+    """Shaped as `joint`: the factor by which an outcome changes each leader's share of both, and 1 / b(either | e)."""
     ratios = np.empty_like(joint)
     for pair, action in np.ndindex(joint.shape[1:3]):
         own, partner, rivals = joint[0, pair, action], joint[1, pair, action], joint[2, pair, action]

@@ -1,6 +1,7 @@
 """`pushsense estimate`, and tracked pushes."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -94,6 +95,15 @@ def test_a_fitted_model_names_and_can_be_saved(files):
     for label in range(2):
         evidence = model.weigh(Pushes.from_log(test[test.labels == label])).sum(axis=0)
         assert model.hypotheses.labels[evidence.argmax()] == label
+
+
+def test_many_objects_share_their_hypotheses_and_too_many_are_refused(files):
+    log = read_tracked("pushes.csv", "outlines.csv", 0.01)[:2]
+    logs = [log.renamed({"left": f"box {number}"}) for number in range(61)]
+    many = type(log).join([replace(each, effects=each.effects + 0.01 * n) for n, each in enumerate(logs)])
+    assert len(MechanicsModel.fit(many[:40]).hypotheses.labels) == 1500
+    with pytest.raises(InputError, match="up to 60 objects, and the log has 61"):
+        MechanicsModel.fit(many)
 
 
 def test_benchmark_takes_tracked_pushes(command, files):
