@@ -1,9 +1,10 @@
 """From particles to estimates with intervals, which allow for the errors of the model that no pushes average out."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import norm, qmc
+import scipy  # its stats are slow to load, and so load on first use
 
 from ...envs.common.arrays import Array
 from ...envs.mechanics.pushing import GRAVITY
@@ -12,7 +13,6 @@ from .posterior import Posterior
 
 COVERAGE = 0.9
 DRAWS = 2048
-_NORMAL = norm.ppf(qmc.Sobol(5, rng=0).random(DRAWS))
 
 
 class Estimate(NamedTuple):
@@ -41,20 +41,20 @@ def draw_centres(posterior: Posterior) -> Array:
     """(DRAWS, 2), in the outline's frame."""
     bodies, rows = posterior.bodies, posterior.resample(DRAWS)
     lasting = posterior.errors.centre * posterior.prior.radius * bool(posterior.pushes)
-    return bodies.centres[rows] + lasting * bodies.error_scales[rows, None].clip(min=1) * _NORMAL[:, :2]
+    return bodies.centres[rows] + lasting * bodies.error_scales[rows, None].clip(min=1) * _normal()[:, :2]
 
 
 def draw_loads(posterior: Posterior) -> dict[str, Array]:
     """The mass, the friction and the sliding force (DRAWS,), by their public names."""
     rows, errors = posterior.resample(DRAWS), posterior.errors
-    friction = prior.FRICTION * np.exp(prior.FRICTION_SPREAD * _NORMAL[:, 2])
+    friction = prior.FRICTION * np.exp(prior.FRICTION_SPREAD * _normal()[:, 2])
     force, mass = posterior.sliding_force, posterior.mass
     if not force.weight.any():
-        masses = np.exp(np.interp(norm.cdf(_NORMAL[:, 3]), (0, 1), np.log([prior.LIGHTEST, prior.HEAVIEST])))
+        masses = prior.LIGHTEST * (prior.HEAVIEST / prior.LIGHTEST) ** scipy.special.ndtr(_normal()[:, 3])
         return {"mass_kg": masses, "friction": friction, "sliding_force_n": friction * masses * GRAVITY}
 
     mean = force.mean[rows]
-    forces = mean + _NORMAL[:, 3] * np.hypot(force.weight[rows] ** -0.5, errors.sliding_force * mean)
+    forces = mean + _normal()[:, 3] * np.hypot(force.weight[rows] ** -0.5, errors.sliding_force * mean)
     forces = np.maximum(abs(forces), friction * prior.LIGHTEST * GRAVITY)
     masses = forces / (friction * GRAVITY)
     if mass.weight.any():
@@ -68,11 +68,17 @@ def draw_loads(posterior: Posterior) -> dict[str, Array]:
 def _given_inertia(forces: Array, mean: Array, spread: Array) -> tuple[Array, Array, Array]:
     """Importance sampling: half the masses are proposed by the inertia, and half by the prior's friction."""
     by_friction = forces / (prior.FRICTION * GRAVITY)
-    masses = by_friction * np.exp(prior.FRICTION_SPREAD * _NORMAL[:, 2])
-    masses[::2] = np.maximum(mean + spread * _NORMAL[:, 4], 1e-9)[::2]
+    masses = by_friction * np.exp(prior.FRICTION_SPREAD * _normal()[:, 2])
+    masses[::2] = np.maximum(mean + spread * _normal()[:, 4], 1e-9)[::2]
     likelihood = prior.log_normal(masses - mean, spread)
     expected = prior.log_normal(np.log(masses / by_friction), prior.FRICTION_SPREAD) - np.log(masses)
     log_weights = likelihood + expected - np.logaddexp(likelihood, expected)
     cumulative = np.cumsum(np.exp(log_weights - log_weights.max()))
     rows = np.searchsorted(cumulative, cumulative[-1] * (np.arange(DRAWS) + 0.5) / DRAWS)
     return (forces / (masses * GRAVITY))[rows], masses[rows], forces[rows]
+
+
+@cache
+def _normal() -> Array:
+    """Evenly spread standard normal numbers (DRAWS, 5)."""
+    return scipy.special.ndtri(scipy.stats.qmc.Sobol(5, rng=0).random(DRAWS))

@@ -63,7 +63,7 @@ class MechanicsModel(LatentModel):
         """Learns each object's properties from a log of `read_tracked`. Copies count once.
 
         Raises:
-            InputError: The log is not of tracked pushes or has over 60 objects, or `effects` leaves out some of the motion.
+            InputError: The log is not of tracked pushes or has over 60 objects, or `effects` lacks some motion.
         """
         log = log[~log.is_copy]
         return cls(log if effects is None else log.with_effects(effects))

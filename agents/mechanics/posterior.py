@@ -1,8 +1,8 @@
 """Sequential importance sampling over an object's properties, with new particles whenever the old ones wear thin."""
 
 import numpy as np
+import scipy  # its stats are slow to load, and so load on first use
 from scipy.special import softmax
-from scipy.stats import multivariate_t
 
 from ...envs.common.arrays import Array
 from ...envs.mechanics.errors import ModelErrors
@@ -120,7 +120,7 @@ class Posterior:
         weights = softmax(log_weights)
         scale = WIDENING * np.cov(self.particles.T, aweights=weights)
         spreads = np.sqrt(scale.diagonal())  # metres and logarithms differ too much in size for SciPy's test of rank
-        proposal = multivariate_t(
+        proposal = scipy.stats.multivariate_t(
             shape=scale / np.outer(spreads, spreads) + 1e-6 * np.eye(len(scale)), df=PROPOSAL_DEGREES
         )
         standard = proposal.rvs(PARTICLES, random_state=self._rng)

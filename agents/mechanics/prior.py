@@ -3,8 +3,8 @@
 from functools import cache
 
 import numpy as np
+import scipy  # its stats are slow to load, and so load on first use
 from scipy.spatial import ConvexHull
-from scipy.stats import norm, qmc
 
 from ...envs.common.arrays import Array
 from ...envs.mechanics.polygons import moments
@@ -64,8 +64,8 @@ class Prior:
 @cache
 def _evenly_spread(count: int) -> tuple[Array, Array]:
     """Points (count, 6) in the unit cube, and three of their columns as normal numbers."""
-    even = qmc.Halton(6, rng=0).random(count)
-    return even, norm.ppf(even[:, 2:5])
+    even = scipy.stats.qmc.Halton(6, rng=0).random(count)
+    return even, scipy.stats.norm.ppf(even[:, 2:5])
 
 
 def log_normal(values: Array, spread: Array | float) -> Array:

@@ -1,7 +1,6 @@
 """Puts effects on a common scale, so that nothing in a model depends on their units."""
 
 import numpy as np
-from scipy.stats import qmc
 
 from ...envs import PushLog
 from ...envs.common.arrays import Array
@@ -10,6 +9,7 @@ FARTHEST = 1e9  # standard deviations; squares of more could overflow
 DITHER = 0.25  # of an effect's resolution, either way: neighbouring values stay apart
 WILD = 50  # times the range of the middle 80% of all readings
 FEWEST_FOR_A_MEDIAN = 3
+PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53)  # one for each effect that a model may have
 
 
 def is_wild(log: PushLog) -> Array:
@@ -55,6 +55,6 @@ class Scaling:
 
     def dequantise(self, standard: Array) -> Array:
         """Spreads tied values, such as those of a yes-or-no effect, so that they have a density."""
-        # Halton's points are more even than random ones, whose clumps a narrow kernel would follow.
-        even = qmc.Halton(standard.shape[1], rng=0).random(len(standard))
+        # Richtmyer's points are more even than random ones, whose clumps a narrow kernel would follow.
+        even = np.outer(1 + np.arange(len(standard)), np.sqrt(PRIMES[: standard.shape[1]])) % 1
         return standard + self._resolution * DITHER * (2 * even - 1)

@@ -34,7 +34,7 @@ def show(title, estimates):
 
 
 if __name__ == "__main__":
-    pool = simulated(POOLED, 170)
+    pool = simulated(POOLED, 171)  # not the pool on which the intervals were tuned
     rng = np.random.default_rng(0)
     row("", "covered", "margin / deviation after 1 push", 2, 4, 12)
     for model in (EffectModel, Paper):
