@@ -20,6 +20,7 @@ from .binding import Binding, bind
 from .mechanics.belief import SUMMARY_SIZE, PropertyBelief
 from .mechanics.binding import ProbeBinding
 from .models.model import Model
+from .plain_data import from_plain_data
 
 MOST_COST = 1e6  # nats
 DESCRIBING = ("actions", "action_names", "effect_names", "settings", "senses", "force_error", "on_hardware")
@@ -35,15 +36,20 @@ class VectorBeliefWrapper(VectorWrapper):
     """What `BeliefWrapper` gives for a vector env. Its arguments are the same."""
 
     def __init__(
-        self, env: VectorEnv, model: Model, confidence: float = 0.9, prior: Prior | None = None, push_cost: float = 0.0
+        self,
+        env: VectorEnv,
+        model: Model | str,
+        confidence: float = 0.9,
+        prior: Prior | None = None,
+        push_cost: float = 0.0,
     ) -> None:
         super().__init__(env)
         require_between("confidence", confidence, 0, 1)
         require_between("push_cost", push_cost, 0, MOST_COST)
         single = _one_of(env)
-        if env.metadata.get("autoreset_mode") != AutoresetMode.NEXT_STEP or single.on_hardware:
+        if env.metadata.get("autoreset_mode") != AutoresetMode.NEXT_STEP or env.metadata.get("moves_an_arm"):
             raise InputError("BeliefWrapper takes simulated vector envs that restart on the next step. Wrap each env.")
-        binding = bind(model, single)
+        binding = bind(from_plain_data(model), single)
         self._episodes: _Naming | _Probing
         if isinstance(binding, ProbeBinding):
             self._episodes = _Probing(binding, env.num_envs, prior)

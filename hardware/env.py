@@ -48,7 +48,7 @@ class HardwareEnv(PushTask):
         DeviceError: From `reset` or `step`: a device failed, or the calibration no longer holds.
     """
 
-    metadata = {"render_modes": ["rgb_array"], "render_fps": 1}  # noqa: RUF012
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 1, "moves_an_arm": True}  # noqa: RUF012
     on_hardware = True
 
     def __init__(

@@ -5,26 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from . import options
 
 if TYPE_CHECKING:
     from pushsense.agents import PropertyBelief
-
-LIVE_OPTIONS = (
-    "name",
-    "objects",
-    "target",
-    "precision",
-    "blind",
-    "force_sensor",
-    "film",
-    "cell",
-    "enable_motion",
-    "like",
-    "robot",
-    "flange",
-)
 
 
 @click.command()
@@ -75,7 +61,7 @@ def estimate(
         prepare_figure(picture, ESTIMATE_PICTURE, [pushes_file, outlines, live["objects"], live["cell"]])
     truths: dict[str, dict[str, Any]] = {}
     if pushes_file:
-        if any(live[option] for option in LIVE_OPTIONS):
+        if any(click.get_current_context().get_parameter_source(option) != ParameterSource.DEFAULT for option in live):
             raise click.UsageError("PUSHES have been made already, so the options for pushing do not go with them.")
         log = options.read_tracked(pushes_file, outlines, tip_radius, columns)
         beliefs = {name: MechanicsModel.belief_from(log, name) for name in log.classes}

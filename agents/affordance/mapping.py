@@ -46,9 +46,8 @@ def affordance_map(model: AffordanceModel, shape: Shape) -> list[MappedPush]:
     for across in _grid(left, right):
         for height in _grid(LOWEST_PUSH, shape.height - BELOW_TOP):
             with suppress(InputError):  # it misses
-                pushes.append(
-                    Push.through(points, (across, front - RUN_UP, height) @ axes, (across, back, height) @ axes)
-                )
+                start, end = np.array([(across, front - RUN_UP, height), (across, back, height)]) @ axes
+                pushes.append(Push.through(points, start, end, shape.viewpoint))
     predictions = model.predict_all(pushes) if pushes else []
     return [MappedPush(push.contact, direction, each) for push, each in zip(pushes, predictions, strict=True)]
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...envs.affordance import Push
+from ...envs.affordance.objects import PUSH_LENGTH, TIP_RADIUS
 from ...envs.affordance.outline import convex_outline, with_hidden_back
 from ...envs.common.arrays import Array
 from ...envs.common.compiled import compiled
@@ -20,8 +21,6 @@ from ...envs.mechanics.polygons import moments, nearest_edge, nearest_on_edge
 from ...envs.mechanics.pushing import contact_force
 from ...envs.perception.shape import extremes
 
-PUSH_LENGTH = 0.06  # m, as in the simulated recordings
-TIP_RADIUS = 0.008  # m, as in the simulated recordings
 STEP = 0.002  # m of the finger's travel; well below its radius, so that it never jumps into the outline
 RUN_UP_STEPS = 8  # before the cloud's contact, since the outline may meet the fingertip sooner
 

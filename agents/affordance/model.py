@@ -21,7 +21,7 @@ from ...envs.common.files import reading_archive, write_archive
 from .forest import Forest, ForestClassifier
 from .mechanics import mechanical_features
 
-FORMAT_VERSION = 2  # format 1 lacks the last two features
+FORMAT_VERSION = 2
 # Chosen on a set of simulated pushes of its own. Seeds are fixed, so that a loaded model grows the same trees again.
 TREES = 200
 TREE_SETTINGS = {"splitter": "random", "max_features": 0.4, "min_samples_leaf": 2}
@@ -93,7 +93,7 @@ class AffordanceModel:
 
     def predict_features(self, features: Array) -> list[Prediction]:
         """As `predict_all`, from features (pushes, features) such as `model.features[:, 0]`."""
-        features = features[:, : self.features.shape[2]]
+        features = features[:, : self.features.shape[2]]  # a model of format 1 lacks the last two
         motions = np.full((len(features), len(MOTIONS)), np.nan)
         if self._regressor is not None:
             motions[:, self._known_motions] = self._regressor.predict(features)

@@ -174,8 +174,8 @@ def _plan(recordings: Recordings, trials: int, folds: int, seed: int) -> dict[Ke
         plan["Forest", feature_set] = shuffled[:1]
 
     objects = len(set(recordings.objects))
-    if objects > 1:
-        by_object = list(GroupKFold(min(objects, folds)).split(labels, groups=recordings.objects))
+    by_object = list(GroupKFold(min(objects, folds)).split(labels, groups=recordings.objects)) if objects > 1 else []
+    if by_object and all(len(set(labels[train])) > 1 for train, _ in by_object):
         for classifier, feature_set in (("Forest", "non-grounded"), ("Forest", "grounded"), OURS):
             plan[classifier, feature_set, UNSEEN] = [by_object]
     return plan

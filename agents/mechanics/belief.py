@@ -56,7 +56,8 @@ class PropertyBelief:
     Attributes:
         outline: (corners, 2), in its own frame.
         pose: (3,): x, y and yaw of that frame, in the arm's.
-        readings: How many pushes have given one.
+        outline_number: As in the observation. It changes when the outline gets a new frame.
+        readings: How many pushes were measured. One that only knocked or rolled the object counts, but tells nothing.
     """
 
     episodes = 1
@@ -70,7 +71,7 @@ class PropertyBelief:
         if prior is not None:
             raise InputError("A prior is over names, and free pushes with MechanicsModel name nothing.")
         self._posterior: Posterior | None = None
-        self._outline_number = -1
+        self.outline_number = -1
         self.pose = np.zeros(3)
         self._rolled = self._failed = ""
         self.readings = 0
@@ -99,8 +100,8 @@ class PropertyBelief:
         """Takes an observation of a free push, or of a reset."""
         outline = without_repeats(observation["outline"])
         if len(outline):
-            if observation["outline_number"].item() != self._outline_number:
-                self._outline_number = observation["outline_number"].item()
+            if observation["outline_number"].item() != self.outline_number:
+                self.outline_number = observation["outline_number"].item()
                 self.begin(outline)
             self.outline, self.pose = outline, np.array(observation["pose"])
         failure = spaces.FAILURES[int(observation["failure"])]

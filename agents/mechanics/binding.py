@@ -50,7 +50,7 @@ class ProbeBinding:
         self.model, self.candidates = model, CANDIDATES
 
     def new_belief(self, prior: Any) -> PropertyBelief:
-        model_errors = errors.DRAKE if self._env.on_hardware else errors.BULLET
+        model_errors = errors.HARDWARE if self._env.on_hardware else errors.BULLET
         belief = PropertyBelief(model_errors, self._env.settings["tip_radius_m"])
         belief.reset(prior)
         return belief

@@ -18,9 +18,8 @@ TO_FIT = 50  # effective particles, to which weights are flattened before a prop
 WIDENING = 1.1  # of the proposal's scale matrix
 PROPOSAL_DEGREES = 5
 MOST_REDRAWS = 3  # after one push
-
-
-NOTHING = np.zeros(4)
+TEMPERING = 0.7  # of the log weights, each time that they are flattened
+NOTHING = np.zeros(4)  # as `Posterior.known`
 
 
 class Posterior:
@@ -31,7 +30,7 @@ class Posterior:
     Args:
         prior: Over the particles.
         errors: The model's own.
-        known: That of an earlier posterior on the same object.
+        known: An earlier posterior's `known`, for the same object on an earlier outline.
     """
 
     def __init__(self, prior: Prior, errors: ModelErrors, known: Array = NOTHING) -> None:
@@ -116,7 +115,7 @@ class Posterior:
         """From a Student's t that is fitted to the particles. Flattened weights let it close in by stages."""
         log_weights = self._log_weights
         while _effective(log_weights) < min(TO_FIT, len(log_weights) / 2):
-            log_weights = 0.7 * log_weights
+            log_weights = TEMPERING * log_weights
         weights = softmax(log_weights)
         scale = WIDENING * np.cov(self.particles.T, aweights=weights)
         spreads = np.sqrt(scale.diagonal())  # metres and logarithms differ too much in size for SciPy's test of rank

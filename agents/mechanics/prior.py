@@ -8,7 +8,7 @@ from scipy.spatial import ConvexHull
 
 from ...envs.common.arrays import Array
 from ...envs.mechanics.polygons import moments
-from ...envs.mechanics.pushing import support_radius
+from ...envs.mechanics.pushing import USUAL_FRICTION, support_radius
 
 # The columns of a particle. The last three are logarithms.
 CENTRE = slice(0, 2)  # of mass, in the outline's frame
@@ -19,7 +19,7 @@ USUAL_REACH, STEEPNESS = 0.68, 10
 FLAT_BASES, FLAT_SPREAD, FEET_SPREAD = 0.7, 0.1, 0.55  # most things stand on a flat base, and the rest on feet
 FINGER, FINGER_SPREAD = 0.38, 0.55
 ERROR_SPREAD = 0.35
-FRICTION, FRICTION_SPREAD = 0.35, 0.4  # against the table
+FRICTION, FRICTION_SPREAD = USUAL_FRICTION, 0.4  # against the table
 LIGHTEST, HEAVIEST = 0.01, 20.0  # kg, even in the logarithm
 
 

@@ -1,15 +1,16 @@
 """Puts effects on a common scale, so that nothing in a model depends on their units."""
 
 import numpy as np
+import scipy  # its stats are slow to load, and so load on first use
 
 from ...envs import PushLog
 from ...envs.common.arrays import Array
 
 FARTHEST = 1e9  # standard deviations; squares of more could overflow
 DITHER = 0.25  # of an effect's resolution, either way: neighbouring values stay apart
+FINE = 1e-3  # standard deviations: a finer resolution needs no dither
 WILD = 50  # times the range of the middle 80% of all readings
 FEWEST_FOR_A_MEDIAN = 3
-PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53)  # one for each effect that a model may have
 
 
 def is_wild(log: PushLog) -> Array:
@@ -55,6 +56,8 @@ class Scaling:
 
     def dequantise(self, standard: Array) -> Array:
         """Spreads tied values, such as those of a yes-or-no effect, so that they have a density."""
-        # Richtmyer's points are more even than random ones, whose clumps a narrow kernel would follow.
-        even = np.outer(1 + np.arange(len(standard)), np.sqrt(PRIMES[: standard.shape[1]])) % 1
+        if self._resolution.max() < FINE:
+            return standard
+        # Halton's points are more even than random ones, whose clumps a narrow kernel would follow.
+        even = scipy.stats.qmc.Halton(standard.shape[1], rng=0).random(len(standard))
         return standard + self._resolution * DITHER * (2 * even - 1)

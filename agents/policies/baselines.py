@@ -40,11 +40,11 @@ class FixedSequence(Agent):
             raise InputError("The sequence needs at least one push.")
         self._sequence, self._env = sequence, env.unwrapped
         self._made = 0
-        self._long_side: float | None = None
+        self._long_sides: dict[int, float] = {}  # by the outline's number, as each has a frame of its own
 
     def reset(self, prior: Any = None) -> None:
         super().reset(prior)
-        self._made, self._long_side = 0, None
+        self._made, self._long_sides = 0, {}
 
     def costs(self, beliefs: Beliefs) -> Array:
         """(episodes, actions): 0 for the action that is due, and 1 for the others."""
@@ -55,12 +55,11 @@ class FixedSequence(Agent):
         belief = self.belief
         if not isinstance(belief, PropertyBelief):
             return super().act()
-        if self._long_side is None:
-            widths = np.ptp(belief.outline @ [-np.sin(SIDE_ANGLES), np.cos(SIDE_ANGLES)], axis=0)
-            self._long_side = SIDE_ANGLES[widths.argmin()]
+        widths = np.ptp(belief.outline @ [-np.sin(SIDE_ANGLES), np.cos(SIDE_ANGLES)], axis=0)
+        long_side = self._long_sides.setdefault(belief.outline_number, SIDE_ANGLES[widths.argmin()])
         turn, position = self._sequence[self._made % len(self._sequence)]
         self._made += 1
-        direction = np.degrees(self._long_side + belief.pose[2]) + turn
+        direction = np.degrees(long_side + belief.pose[2]) + turn
         ends = [(direction, position), (direction + 180, -position)]
         pushes = np.array([((angle + 180) % 360 - 180, across, HEIGHT, SPEED, LENGTH) for angle, across in ends])
         env: Any = self._env

@@ -11,6 +11,7 @@ from ...assets import LEARNED_POLICY
 from ...envs import InputError
 from ...envs.common.arrays import Array
 from ...envs.probe import spaces
+from ...envs.probe.fast_cells import TIP_RADIUS  # as in its training
 from ..belief import Beliefs
 from ..mechanics.belief import DIRECTIONS_DEG, PropertyBelief
 from ..mechanics.choice import CANDIDATES, LENGTH, POSITIONS, ends_outside
@@ -19,7 +20,10 @@ from .agent import Agent
 from .failures import may_be_tried
 
 FEATURES = 14
-SCALE = 0.03  # m, in which lengths are of the order of one
+# In these units, each feature is of the order of one.
+SCALE, USUAL_SPREAD, USUAL_WIDTH = 0.03, 0.01, 0.1  # m
+USUAL_KNOWN = (5, 5, 1, 3)  # the summary's last four
+TWICE_COS_30 = 1.73
 COMMANDS = spaces.as_command(CANDIDATES)
 
 _DIRECTION = np.repeat(np.arange(len(DIRECTIONS_DEG)), len(POSITIONS))  # of each candidate
@@ -34,33 +38,32 @@ _BOTH = np.array([-_SIN * _COS, _COS**2 - _SIN**2, _SIN * _COS])
 
 def features(summaries: Array, zone: Array) -> Array:
     """(..., candidates, `FEATURES`): summaries (..., 21) of beliefs, as each candidate push would meet them."""
+    centre, covariance, known = summaries[..., :2], summaries[..., 2:5], summaries[..., 17:]
     left, right, behind, behind_left, behind_right = np.moveaxis(summaries[..., _REACHES], -2, 0)
-    lever = spaces.across(left, -right, CANDIDATES[:, 1], tip_radius=0.01)
-    across, along = (np.sqrt(summaries[..., 2:5] @ turn + 1e-8) for turn in (_ACROSS, _ALONG))
-    correlation = summaries[..., 2:5] @ _BOTH / (across * along)
-    end_x, end_y = summaries[..., :1] + LENGTH * _COS, summaries[..., 1:2] + LENGTH * _SIN
+    lever = spaces.across(left, -right, CANDIDATES[:, 1], TIP_RADIUS)
+    across, along = (np.sqrt(covariance @ turn + 1e-8) for turn in (_ACROSS, _ALONG))
+    correlation = covariance @ _BOTH / (across * along)
+    end_x, end_y = centre[..., :1] + LENGTH * _COS, centre[..., 1:] + LENGTH * _SIN
     (x_middle, y_middle), (x_room, y_room) = zone.mean(axis=1), (zone[:, 1] - zone[:, 0]) / 2
     outside = np.maximum(abs(end_x - x_middle) - x_room, abs(end_y - y_middle) - y_room)
     side = np.sign(lever)  # a push and its mirror image are alike
 
-    described = np.empty((*lever.shape, FEATURES), np.float32)
-    lengths = (
-        abs(lever),
-        behind,
-        behind_left + behind_right - 1.73 * behind,
-        side * (behind_left - behind_right),
-        outside,
-    )
-    others = (
-        np.log(across / 0.01),
-        np.log(along / 0.01),
+    columns = (
+        abs(lever) / SCALE,
+        behind / SCALE,
+        (behind_left + behind_right - TWICE_COS_30 * behind) / SCALE,  # how flat the pushed side is
+        side * (behind_left - behind_right) / SCALE,  # and how it slants
+        outside / SCALE,
+        np.log(across / USUAL_SPREAD),
+        np.log(along / USUAL_SPREAD),
         side * correlation,
         side * CANDIDATES[:, 1],
-        (left + right) / 0.1,
+        (left + right) / USUAL_WIDTH,
     )
-    for column, values in enumerate((*(length / SCALE for length in lengths), *others)):
+    described = np.empty((*lever.shape, FEATURES), np.float32)
+    for column, values in enumerate(columns):
         described[..., column] = values
-    described[..., -4:] = summaries[..., None, 17:] / (5, 5, 1, 3)
+    described[..., len(columns) :] = known[..., None, :] / USUAL_KNOWN
     return described
 
 

@@ -2,6 +2,6 @@
 
 - A *track* is a model with what it is asked: which effects, which actions, and objects or categories.
 - A *condition* is one policy on one track. `Study.arms` lists them, as the arms of a trial.
-- A *run* is one cross-validation: a shuffle of the log, or of a bootstrap resample of it.
+- A *run* is one cross-validation, on one shuffle of the log.
 - The *menu* is the list of actions that a replay of the log offers.
 """

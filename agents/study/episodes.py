@@ -6,13 +6,12 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from ...envs.common.arrays import Array
+from ...envs.logs.sampler import NO_ROW
 from ..belief import Beliefs
 from ..models.model import Model
 from ..models.pushes import Pushes
 from ..policies.agent import Agent
 from ..policies.failures import UNAVAILABLE, Failures
-
-NO_ROW = -1  # in place of a row of the log
 
 
 @dataclass(frozen=True)

@@ -44,12 +44,13 @@ class Estimate:
         if counts.min() == 1:
             strata, counts = np.zeros_like(strata), np.full_like(counts, len(strata))
         changes = influences(outcomes, strata) * np.sqrt(len(outcomes) * counts / np.maximum(counts - 1, 1))
-        return cls(value, value[None], changes[:, None], len(outcomes) * is_share)
+        return cls(value, value[None], changes[:, None], count_known(outcomes) * is_share)
 
     @classmethod
     def of_shuffles(cls, parts: Sequence["Estimate"]) -> "Estimate":
         by_shuffle = np.concatenate([part.by_shuffle for part in parts])
-        return cls(mean_of(by_shuffle), by_shuffle, np.hstack([part.changes for part in parts]), parts[0].trials)
+        changes = np.hstack([part.changes for part in parts])
+        return cls(mean_of(by_shuffle), by_shuffle, changes, max(part.trials for part in parts))
 
     @property
     def low(self) -> Array:
@@ -100,6 +101,11 @@ def mean_of(outcomes: Array) -> Array:
     """Over the first axis, of those that are not NaN. It is NaN if all are."""
     with np.errstate(invalid="ignore"):
         return np.asarray(np.nansum(outcomes, axis=0, dtype=float) / np.isfinite(outcomes).sum(axis=0))
+
+
+def count_known(outcomes: Array) -> int:
+    """Of outcomes (episodes, ...), how many are not NaN."""
+    return int(np.isfinite(outcomes).sum(axis=0).min())
 
 
 def influences(outcomes: Array, strata: Array) -> Array:

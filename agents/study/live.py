@@ -11,12 +11,13 @@ from ...envs import InputError
 from ...envs.common.errors import require_known
 from ...envs.common.parallel import Workers
 from ...envs.logs.replay import ReplayEnv
+from ...envs.logs.sampler import NO_ROW
 from ...envs.sim.collect import shared_env
 from ..binding import Binding
 from ..models.model import Model
 from ..play import play_episode
 from ..policies.agent import Agent
-from .episodes import NO_ROW, Episodes
+from .episodes import Episodes
 from .intervals import Estimate
 from .protocol import Splitter
 from .scores import NO_SHARES, outcomes

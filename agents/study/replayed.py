@@ -13,11 +13,12 @@ from ...envs.common.arrays import Array
 from ...envs.common.parallel import Workers
 from ...envs.common.progress import progress_bar
 from ...envs.logs.replay import ReplayEnv
+from ...envs.logs.sampler import NO_ROW
 from ..models.model import Model
 from ..models.paper import PAPER_EFFECTS, PaperModel
 from ..models.pushes import Pushes
-from .episodes import NO_ROW, Episodes, replay
-from .intervals import TRAINING, Estimate, influences, mean_of
+from .episodes import Episodes, replay
+from .intervals import TRAINING, Estimate, count_known, influences, mean_of
 from .protocol import Fold, Splitter
 from .scores import AT_LOOK, NO_SHARES, outcomes
 from .tracks import Condition, Track, one_thread
@@ -103,7 +104,8 @@ class _Job:
                 changes[name][number] = sums @ multipliers
         scores = {}
         for name, values in by_score.items():
-            mean, trials = mean_of(values), 0 if name in NO_SHARES else self.splitter.unit_count
+            mean = mean_of(values)
+            trials = 0 if name in NO_SHARES else min(self.splitter.unit_count, count_known(values))
             scores[name] = Estimate(mean, mean[None], changes[name], trials)
         return _Shuffle(episodes, scores)
 

@@ -5,7 +5,8 @@ import numpy as np
 from ...envs.common.arrays import Array
 from .episodes import Episodes
 
-FEWEST_IN_A_BAND = 30  # steps in a band of the reliability diagram; the accuracy of fewer is mostly noise
+BANDS = 10  # of confidence, in the reliability diagram
+FEWEST_IN_A_BAND = 30  # steps; the accuracy of fewer is mostly noise
 AT_LOOK = ("accuracy_at_look", "stated_at_look")
 NO_SHARES = ("overconfidence", "pushes_at_least")
 
@@ -52,11 +53,11 @@ def confusion(episodes: Episodes, push: int, classes: int) -> Array:
     return counts / counts.sum(axis=1, keepdims=True)
 
 
-def reliability(episodes: Episodes, bins: int = 10) -> Array:
+def reliability(episodes: Episodes) -> Array:
     """A reliability diagram (2, bands): the mean stated confidence and the accuracy in each band of confidence."""
     stated = episodes.confidence.ravel()
-    band = np.minimum(stated * bins, bins - 1).astype(int)
-    counts = np.bincount(band, minlength=bins)
-    sums = np.array([np.bincount(band, stated, bins), np.bincount(band, episodes.right.ravel(), bins)])
+    band = np.minimum(stated * BANDS, BANDS - 1).astype(int)
+    counts = np.bincount(band, minlength=BANDS)
+    sums = np.array([np.bincount(band, stated, BANDS), np.bincount(band, episodes.right.ravel(), BANDS)])
     shown = counts >= FEWEST_IN_A_BAND
     return sums[:, shown] / counts[shown]

@@ -19,16 +19,14 @@ from ..sim.line_push import push_through
 from ..sim.randomization import Randomization
 from ..sim.render.view import View
 from ..sim.tabletop import yaw_between
-from .objects import PLACES, RANDOM, PushSeries
+from .objects import PLACES, PUSH_LENGTH, RANDOM, TIP_RADIUS, PushSeries
 
 TABLE_FRICTION = 0.42
 FINGER_FRICTION = 0.7
-FINGER_RADIUS = 0.008  # m
 CLEARANCE = 0.005  # m: the least between the finger and the table, or the object where the push starts
 
 STANDS_WITHIN = ((0.45, -0.15), (0.75, 0.15))  # m: the least and the greatest x and y of the object
 RUN_UP = 0.03  # m before the finger touches
-LENGTH = 0.06  # m after it does
 SPEED = 0.08  # m/s
 TRACKER_RATE = 60  # Hz
 WAIT = 1.0  # s until the motion is read; a toppled bottle rolls on
@@ -85,7 +83,7 @@ def push_by_hand(body: Body, place: str, rng: np.random.Generator) -> HandPush:
     path_in_body = _path(body, heading - yaw, across, up, rng)
     path = path_in_body @ _turn(yaw).T + (x, y, body.half_height)
     variation = Randomization().vary_body(body, rng)
-    before, after = push_through(body, (x, y, yaw), path, SPEED, FINGER_RADIUS, FINGER_FRICTION, variation, WAIT)
+    before, after = push_through(body, (x, y, yaw), path, SPEED, TIP_RADIUS, FINGER_FRICTION, variation, WAIT)
     motion = motion_between(before, after)
     return HandPush(_cloud(body, before, rng), path, label_of(motion), motion)
 
@@ -113,14 +111,14 @@ def _path(body: Body, heading: float, across: float, up: float, rng: np.random.G
     """The fingertip's wobbling path (n, 3) in the body's frame, with a point for each of the tracker's samples."""
     # It is laid out in the push's frame, with x to the right and y ahead.
     body_from_push = _turn(heading)
-    height = max(2 * body.half_height * up, FINGER_RADIUS + CLEARANCE) - body.half_height
+    height = max(2 * body.half_height * up, TIP_RADIUS + CLEARANCE) - body.half_height
     hull = trimesh.convex.convex_hull(body.outline @ body_from_push)
     section = trimesh.intersections.mesh_plane(hull, (0, 0, 1), (0, 0, height)).reshape(-1, 3)[:, :2]
     right = (section[:, 0].min() + section[:, 0].max() + across * np.ptp(section[:, 0])) / 2
 
     surface = _front_at(section, right)
-    start = min(surface - RUN_UP, section[:, 1].min() - CLEARANCE) - FINGER_RADIUS
-    end = surface - FINGER_RADIUS + LENGTH
+    start = min(surface - RUN_UP, section[:, 1].min() - CLEARANCE) - TIP_RADIUS
+    end = surface - TIP_RADIUS + PUSH_LENGTH
     ahead = np.arange(start, end, SPEED / TRACKER_RATE)
 
     times = ahead[:, None] / SPEED

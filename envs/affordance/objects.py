@@ -13,6 +13,9 @@ ACROSS = ("left", "centre", "right")
 DOWN = ("top", "centre", "bottom")
 ACROSS_AND_DOWN = ("top", "bottom", "left", "centre", "right")
 
+TIP_RADIUS = 0.008  # m
+PUSH_LENGTH = 0.06  # m after the fingertip touches
+
 VARIED_SHAPES = 120
 PUSHES_ON_EACH = 10
 FAMILIES = ("box", "box", "cylinder", "bottle", "prism", "tub")  # taken in turn

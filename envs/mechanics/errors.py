@@ -48,7 +48,7 @@ class ModelErrors(NamedTuple):
 DEGREES_OF_FREEDOM = 4
 BULLET = ModelErrors(0.04, 0.025, 0.0004, 0.05, 0.05, 0.06, 0.036, 0.025, 0.02)
 """`Probe-v0`, through its camera."""
-DRAKE = ModelErrors(0.05, 0.03, 0.0004, 0.06, 0.06, 0.1, 0.05, 0.05, 0.12)
-"""The twin, through the hardware env."""
+HARDWARE = ModelErrors(0.065, 0.05, 0.0004, 0.085, 0.07, 0.15, 0.08, 0.07, 0.12)
+"""A hardware env: for each, the larger of what the twin and the recorded real pushes show."""
 REAL = ModelErrors(0.065, 0.05, 0.0003, 0.085, 0.07, 0.15, 0.08, 0.07, 0.1)
 """Recorded real pushes. None of them shows mass, so those two figures are assumptions."""

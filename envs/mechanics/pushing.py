@@ -15,6 +15,7 @@ from ..common.compiled import compiled
 from .polygons import first_touch, nearest_edge, nearest_on_edge, turned
 
 GRAVITY = 9.81  # m/s²
+USUAL_FRICTION = 0.35  # against a table
 STEP = 0.003  # m of the finger's travel, at most
 FEWEST_STEPS = 6
 MOST_TURN = 0.3  # radians in one step, which keeps an object on a very narrow support from spinning away

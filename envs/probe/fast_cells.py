@@ -13,6 +13,7 @@ from ..robots.force import LEAST_ERROR
 from ..robots.layout import HOME_SCATTER, Layout, inside
 from ..robots.paths import ACCELERATION
 from ..task import strain
+from ..task.plan import OVERSHOOT
 from ..task.record import Ending, Failure
 from ..task.spaces import Observation
 from . import spaces
@@ -22,6 +23,8 @@ TIP_RADIUS, LOWEST_TIP = 0.01, 0.012  # m, as in the simulator
 LAYOUT = Layout()
 BEARS = 17.5  # N along the table at which the simulated arm reaches its limit of torque
 APPROACH = 0.004  # m of each push that are covered slowly, before the stroke
+RUN_UP = 0.01  # m before the touch, where the finger comes down
+BRIEFEST_PHASE = 0.05  # s of speeding up, and of cruising, that show a step of the force
 
 # Fitted to `Probe-v0`, beside the errors of the mechanics there. All are standard deviations.
 NOISE_SHARE = 0.85  # of those errors
@@ -57,7 +60,8 @@ class FastCells:
             values[rows] = new
 
     def first_look(self) -> tuple[Observation, dict[str, Any]]:
-        return self._report(self._blank(np.zeros((self._count, 5))), np.zeros(self._count, bool), np.zeros(self._count))
+        unmoved = np.zeros((self._count, 3))
+        return self._report(self._blank(np.zeros((self._count, 5))), np.zeros(self._count, bool), unmoved)
 
     def can_push(self, actions: Array) -> Array:
         """(tables,), for values (tables, 5) of `ACTION_NAMES`."""
@@ -76,7 +80,7 @@ class FastCells:
         measured = is_reachable & ~too_heavy & ~topples
 
         luck = NOISE_SHARE * self._rng.standard_t(DEGREES_OF_FREEDOM, (6, self._count))
-        effect, turn = self._move(actions, slides, luck[:2], measured)
+        effect, true_motion = self._move(actions, slides, luck[:2], measured)
         force, phases = self._feel(actions, slides, sliding, acceleration.clip(min=strain.LEAST_ACCELERATION), luck[2:])
         for key, values in (("effect", effect), ("force", force), ("force_phases", phases), ("line", line)):
             observation[key] = np.where(measured[:, None], values, 0)
@@ -91,7 +95,7 @@ class FastCells:
         ):
             observation["failure"][happened] = spaces.FAILURES.index(cause)
         self._displaced = topples | ~inside(self._poses, LAYOUT.zone, spaces.ZONE_MARGIN)
-        return self._report(observation, put_back, turn)
+        return self._report(observation, put_back, true_motion)
 
     def _put_back(self) -> None:
         """Stands each displaced container near home, any way round. Its outline gets a new frame."""
@@ -114,11 +118,11 @@ class FastCells:
         touch = self._poses[:, :2] + turned(results[:, 9:11], direction)
         end = touch + turned(np.array([1.0, 0.0]), direction) * actions[:, 4:]
         height = LOWEST_TIP + actions[:, 2] * (containers.height - TIP_RADIUS - LOWEST_TIP)
-        is_reachable = inside(touch, LAYOUT.workspace, -0.01) & inside(end, LAYOUT.workspace, -0.025)
+        is_reachable = inside(touch, LAYOUT.workspace, -RUN_UP) & inside(end, LAYOUT.workspace, -OVERSHOOT)
         return Slides(*results[:, :9].T), np.column_stack([touch, end, height]), results[:, 11], is_reachable
 
     def _move(self, actions: Array, slides: Slides, luck: Array, moves: Array) -> tuple[Array, Array]:
-        """Moves those containers. Returns each push's effects, and its true turn."""
+        """Moves those containers. Returns each push's effects, and the true values of the last three."""
         direction = np.radians(actions[:, 0])
         turn_error, aside_error = BULLET.of_motion(actions[:, 4])
         extra_turn = luck[0] * turn_error / self._gyration_radii
@@ -126,15 +130,17 @@ class FastCells:
         # The fingertip holds the point that it touches, which lies about one radius behind the centre.
         centre_shift = np.column_stack([slides.forward, slides.left + luck[0] * turn_error + luck[1] * aside_error])
         centres = turned(self._centres, self._poses[:, 2] - direction)
-        slip = TRACKING * self._rng.standard_normal((self._count, 2))
-        shift = moves[:, None] * (centre_shift + centres - turned(centres, turn) + slip)
+        true_shift = moves[:, None] * (centre_shift + centres - turned(centres, turn))
+        slip = moves[:, None] * TRACKING * self._rng.standard_normal((self._count, 2))
+        shift = true_shift + slip
 
         seen_turn = np.where(self._is_round, 0, turn)
         self._poses += np.column_stack([turned(shift, direction), seen_turn])
-        slip = moves[:, None] * turned(slip, direction - self._poses[:, 2])
+        slip = turned(slip, direction - self._poses[:, 2])
         self._centres = turned(self._centres, turn - seen_turn) - slip
         forward, left = 1000 * shift.T
-        return np.column_stack([np.hypot(forward, left), np.degrees(seen_turn), forward, -left]), turn
+        effects = np.column_stack([np.hypot(forward, left), np.degrees(seen_turn), forward, -left])
+        return effects, np.column_stack([np.degrees(turn), true_shift * (1000, -1000)])
 
     def _feel(
         self, actions: Array, slides: Slides, sliding: Array, acceleration: Array, luck: Array
@@ -150,7 +156,7 @@ class FastCells:
         steps = self._gains * self._containers.mass * acceleration * paces
         steps += luck[2:] * BULLET.of_steps(paces.sum(axis=0), steps.sum(axis=0), forward) / np.sqrt(2) + noise[2:]
         cruising = (length - APPROACH) / speed - speed / acceleration
-        shows_steps = (speed / acceleration > 0.05) & (cruising > 0.05)
+        shows_steps = (speed / acceleration > BRIEFEST_PHASE) & (cruising > BRIEFEST_PHASE)
         phases = np.column_stack([*steps, np.zeros(self._count), acceleration]) * shows_steps[:, None]
         return np.column_stack([forward, -left, np.full(self._count, error)]), phases
 
@@ -160,7 +166,7 @@ class FastCells:
         observation |= {key: np.zeros(self._count, np.int64) for key in ("ending", "measured", "turn_seen", "failure")}
         return observation | {"action": actions, "pose_before": self._poses.copy()}
 
-    def _report(self, observation: Observation, put_back: Array, turn: Array) -> tuple[Observation, dict[str, Any]]:
+    def _report(self, observation: Observation, put_back: Array, motion: Array) -> tuple[Observation, dict[str, Any]]:
         containers = self._containers
         observation |= {
             "look": np.where(self._displaced[:, None], 0, self._looks),
@@ -172,9 +178,9 @@ class FastCells:
             "object": np.full(self._count, spaces.CONTAINER, dtype=object),
             "failure": _FAILURE_TEXTS[observation["failure"]],
             "put_back": put_back,
-            "true_rotation_deg": np.degrees(turn),
-            "true_forward_mm": observation["effect"][:, 2].copy(),
-            "true_right_mm": observation["effect"][:, 3].copy(),
+            "true_rotation_deg": motion[:, 0],
+            "true_forward_mm": motion[:, 1],
+            "true_right_mm": motion[:, 2],
             "true_travel_mm": 1000 * observation["action"][:, 4] * observation["measured"],
             "true_mass_kg": containers.mass.copy(),
             "true_friction": containers.friction.copy(),

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..common.arrays import Array
+from ..mechanics.pushing import USUAL_FRICTION
 from ..robots.devices import Clock
 from ..robots.finger import Finger
 from ..robots.force import ForceSensor, Readings
@@ -24,7 +25,6 @@ PRESSING_TIME = 0.02  # s over which the force is averaged, as the arm's own mon
 SETTLED_TIME = 0.0125  # s beside each change of acceleration that are left out, since filters blur them
 CRUISE_TIME = 0.08  # s beside each ramp that it is compared with; the force drifts as the object turns
 FEWEST_FOR_A_STEP = 3  # samples on each side
-USUAL_FRICTION = 0.35
 TELLING_MASS = 2.5  # kg for each newton of error, from which the tool shows the sensor's lag
 
 

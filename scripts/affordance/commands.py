@@ -76,7 +76,7 @@ def fit(folders: tuple[Path, ...], out: Path) -> None:
 @options.scene
 @click.option("--push", type=float, nargs=6, metavar="X Y Z X Y Z", help="Its start and end, in the cloud's frame.")
 @click.option("--out", type=options.FILE, default="out/affordances.png", help="Where to save the map.")
-@click.option("--json", "as_json", is_flag=True, help="Print each push of the map, or the one push, and nothing else.")
+@click.option("--json", "as_json", is_flag=True, help="Print each push of the map, or the one push, as JSON.")
 def predict(
     model_files: tuple[Path, ...], push: tuple[float, ...] | None, out: Path, as_json: bool, **scene_options: Any
 ) -> None:

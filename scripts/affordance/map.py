@@ -101,6 +101,6 @@ def _draw_surest(axes: Any, pushes: list[MappedPush]) -> None:
 
 def _colours(model: AffordanceModel) -> dict[str, str]:
     """By label: the usual labels first, and then any others that the model knows."""
-    usual = [label for label in LABELS if label in model.labels]
-    labels = dict.fromkeys([*usual, *model.labels])
-    return {label: FIRST_COLOURS[n] if n < len(FIRST_COLOURS) else f"C{n}" for n, label in enumerate(labels)}
+    labels = dict.fromkeys([*LABELS, *model.labels])
+    colours = {label: FIRST_COLOURS[n] if n < len(FIRST_COLOURS) else f"C{n}" for n, label in enumerate(labels)}
+    return {label: colour for label, colour in colours.items() if label in model.labels}

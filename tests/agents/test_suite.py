@@ -74,6 +74,21 @@ def test_a_fixed_sequence_follows_the_object_as_it_turns():
     assert np.sin(np.radians(np.diff(in_its_frame))) == pytest.approx(0, abs=1e-4)
 
 
+def test_a_fixed_sequence_finds_the_long_side_again_on_a_new_outline():
+    env = gym.make("pushsense/ProbeFast-v0")
+    agent = FixedSequence(MechanicsModel(), env, sequence=[(0, 0)])
+    seen, _ = env.reset(seed=4)
+    oblong = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (0.08, 0.03)
+    for number, (outline, long_side) in enumerate([(oblong, 0), (oblong[::-1, ::-1], 90)]):
+        agent.observe(seen | {"outline": outline, "outline_number": np.array([number]), "pushes": np.array([number])})
+        assert np.sin(np.radians(180 * agent.act()[0] - long_side)) == pytest.approx(0, abs=0.02)
+
+
+def test_a_share_of_few_episodes_has_the_interval_of_those_few():
+    share = Estimate.of_episodes(np.where(np.arange(400) < 5, 1.0, np.nan), np.zeros(400, int), is_share=True)
+    assert share.low == pytest.approx(stats.binomtest(5, 5).proportion_ci(method="wilson").low, abs=0.01)
+
+
 def test_a_file_that_is_no_network_is_refused(tmp_path):
     (tmp_path / "weights.json").write_text("[[[[1, 2]], [0]]]")
     with pytest.raises(InputError, match="14 features"):

@@ -1,4 +1,5 @@
 import warnings
+from dataclasses import replace
 from functools import partial
 
 import gymnasium as gym
@@ -95,3 +96,9 @@ def test_each_push_has_its_cost(model):
     assert rewards[0] - rewards[1] == pytest.approx(0.5)
     with pytest.raises(InputError, match="push_cost"):
         BeliefWrapper(gym.make_vec("pushsense/Replay-v0", 2), model, push_cost=-1)
+
+
+def test_a_vector_env_may_replay_real_pushes(model, log):
+    recorded = replace(log, extra={"env": np.full(len(log), "pushsense/PushHardware-v0")})
+    summaries, _ = BeliefWrapper(gym.make_vec("pushsense/Replay-v0", 2, log=recorded), model).reset(seed=0)
+    assert summaries.sum(axis=1) == pytest.approx(1)

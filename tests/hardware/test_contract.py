@@ -9,7 +9,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from gymnasium.utils.passive_env_checker import env_render_passive_checker
 
-from pushsense.agents import EffectModel, MinEnt
+from pushsense.agents import BeliefWrapper, EffectModel, MinEnt
 from pushsense.envs import DeviceError, InputError, UnsafeMotionError
 
 HARDWARE = "pushsense/PushHardware-v0"
@@ -93,6 +93,11 @@ def test_making_the_env_opens_nothing_and_only_enabled_motion_sends_commands(twi
         pickle.dumps(env)
     with pytest.raises(InputError, match="True or False"):
         gym.make(HARDWARE, cell=twin_cell, enable_motion="False")
+
+
+def test_a_vector_wrapper_opens_nothing_as_it_would_restart_the_arm_unasked(twin_cell, model):
+    with pytest.raises(InputError, match="Wrap each env"):
+        BeliefWrapper(gym.make_vec(HARDWARE, 1, "sync", cell=twin_cell), model)
 
 
 def test_an_object_is_placed_by_the_callback_with_the_arm_parked(twin_cell):

@@ -17,7 +17,7 @@ SUITES = {
 
 @pytest.fixture
 def sourced(needs):
-    """What a ROS setup file would set, for the builds that `make test` installs."""
+    """What a ROS setup file would set, for the builds that `make test-slow` installs."""
     if find_spec("rclpy"):
         return {}
     prefix = Path(sys.prefix, "ros")

@@ -83,6 +83,10 @@ def test_a_bad_outline_is_named(files, old, new, cause):
         read_tracked("pushes.csv", "outlines.csv", 0.01)
 
 
+def test_options_for_pushing_do_not_go_with_a_file(command, files):
+    assert "made already" in command("estimate", *TRACKED, "--pushes", 3, fails=True)
+
+
 def test_a_tip_radius_in_millimetres_is_refused(command, files):
     assert "0 to 0.05 m" in command("estimate", *TRACKED[:-1], 10, fails=True)
 

@@ -64,7 +64,7 @@ def test_from_a_cloud_the_whole_push_follows_the_closed_form(x):
     seen = np.array([a, b]) + NOISE_MARGIN
     top = [(u, v, 0.15) for u in np.linspace(-seen[0], seen[0], 15) for v in np.linspace(-seen[1], seen[1], 15)]
     push = Push(np.array(top), contact=np.array([x, -b, height]), direction=np.array([0, 1.0]), viewpoint=np.zeros(3))
-    by_guess = mechanical_features(push)[14:].reshape(len(GUESSES), -1)
+    by_guess = mechanical_features(push)[14:-2].reshape(len(GUESSES), -1)
     *turns, _, _, stability, _, _, _ = by_guess[GUESSES.index(Guess(0.7, 0.0))]
 
     # A sticking contact at the angle φ from straight behind the centre has dφ/ds = R sin φ / (c² + R²), where R = |r|.
