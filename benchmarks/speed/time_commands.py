@@ -11,7 +11,8 @@ COMMANDS = [
     "fit",
     "identify model.npz --seed 0",
     "demo",
-    "collect log.csv",
+    "estimate --seed 0",
+    "collect log.csv --blind",
     "benchmark --out paper --model paper",
     "benchmark --out both",
     "categorize --out categories",
@@ -19,7 +20,7 @@ COMMANDS = [
     "check twin.toml",
     "affordance collect pushes",
     "affordance study pushes --out affordances",
-    "affordance predict affordances/model.npz pushes/0100.ply",
+    "affordance predict pushes/0100.ply",
     "segment pushes/0100.ply",
 ]
 

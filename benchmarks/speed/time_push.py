@@ -21,12 +21,6 @@ from pushsense.envs.sim.bullet import Bullet, pybullet
 
 IIWA = Path(pybullet_data.getDataPath(), "kuka_iiwa/model.urdf")
 
-if not pybullet.isNumpyEnabled():
-    raise SystemExit(
-        "This PyBullet was compiled without NumPy, which slows its camera and would flatter us. Compile it again:\n"
-        "pip install --force-reinstall --no-deps --no-build-isolation --no-cache-dir pybullet"
-    )
-
 
 def same_scene_frame(world):
     """The time of `getCameraImage` on the world's scene, seen from its camera."""
@@ -124,31 +118,34 @@ def as_scans(folder):
     return folder / "scans.toml"
 
 
+def against_bullets_camera(env, push, duration):
+    if not pybullet.isNumpyEnabled():
+        print(
+            "This PyBullet was compiled without NumPy, which slows its camera and would flatter us. For those rows:\n"
+            "pip install --force-reinstall --no-deps --no-build-isolation --no-cache-dir pybullet"
+        )
+        return
+    world, stock = env.unwrapped.world, stock_frame()
+    show("A whole push", push, "a stock frame", stock)
+    show("The same", push, "a stock frame of the same scene", same_scene_frame(world))
+    show("The same", push, "PandaPush and two frames", panda_push(duration))
+    frame = seconds(lambda: ((taken := world.camera.capture()).rgb(), taken.depth()), 51)
+    show("A whole noisy RGB-D frame", frame, "a stock frame", stock)
+    picture = seconds(lambda: list(env.unwrapped.film())) / len(world.film())
+    show("One picture of a film", picture, "a stock frame", stock)
+
+
 make = partial(gym.make, "pushsense/Push-v0")
-env, stock = make(), stock_frame()
-world, (push, reset, duration) = env.unwrapped.world, episodes(env)
+env = make()
+push, reset, duration = episodes(env)
 stepping, steps = inside_bullet(env)
-show(f"A whole push ({duration:.1f} simulated s, {steps:.0f} steps)", push, "a stock frame", stock)
-show("The same", push, "a stock frame of the same scene", same_scene_frame(world))
+show(f"A whole push ({duration:.1f} simulated s, {steps:.0f} steps)", push, "its own stepSimulation", stepping)
 show("The same", push, "MuJoCo's push and two frames", mujoco_push())
-show("The same", push, "PandaPush and two frames", panda_push(duration))
-show("The same", push, "its own stepSimulation", stepping)
-frame = seconds(lambda: ((taken := world.camera.capture()).rgb(), taken.depth()), 51)
-show("A whole noisy RGB-D frame", frame, "a stock frame", stock)
+show("reset", reset, "a push", push)
+against_bullets_camera(env, push, duration)
 with tempfile.TemporaryDirectory() as folder:
     show("A push on a 16,000-triangle scan", episodes(make(objects=as_scans(Path(folder))))[0], "built in", push)
-show("reset", reset, "a push", push)
 show("A push on the KR 6", episodes(make(robot="kr6"))[0], "the iiwa 14", push)
 show("A push with images=True", episodes(make(images=True))[0], "without", push)
-show(
-    "A continuous push",
-    episodes(make(continuous=True), lambda n: np.array([n / 5 - 0.9, n % 3 - 1]))[0],
-    "discrete",
-    push,
-)
-show(
-    "One picture of a film",
-    seconds(lambda: list(env.unwrapped.film())) / len(world.film()),
-    "a stock frame",
-    stock,
-)
+continuous, *_ = episodes(make(continuous=True), lambda n: np.array([n / 5 - 0.9, n % 3 - 1]))
+show("A continuous push", continuous, "discrete", push)
