@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from ...assets import AFFORDANCE_MODEL
 from ...envs import InputError
@@ -27,6 +27,7 @@ TREES = 200
 TREE_SETTINGS = {"splitter": "random", "max_features": 0.4, "min_samples_leaf": 2}
 KERNEL_GAMMA = 0.005  # for standardised features
 KERNEL_CENTRES = 300
+FARTHEST = 2.5  # standard deviations. Beyond them the kernel would fade, and a very tall object would seem to slide
 LOGISTIC_SETTINGS = {"alpha": 0.01, "max_iter": 2000}
 MIRRORED_LABELS = {"left": "right", "right": "left"}
 MIRRORED_MOTION = (1, -1, 1)  # a mirror reverses the rotation, and keeps the translation and the tilt
@@ -142,7 +143,8 @@ class AffordanceModel:
         features, labels = self._examples
         trees = ForestClassifier(Forest(TREES, TREE_SETTINGS))
         kernel = Nystroem(gamma=KERNEL_GAMMA, n_components=min(KERNEL_CENTRES, len(labels)), random_state=0)
-        logistic = make_pipeline(StandardScaler(), kernel, LogisticRegression(**LOGISTIC_SETTINGS))
+        clip = FunctionTransformer(np.clip, kw_args={"min": -FARTHEST, "max": FARTHEST})
+        logistic = make_pipeline(StandardScaler(), clip, kernel, LogisticRegression(**LOGISTIC_SETTINGS))
         return trees.fit(features, labels), logistic.fit(features, labels)
 
     @cached_property

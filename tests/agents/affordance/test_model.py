@@ -9,11 +9,11 @@ from pushsense.agents.affordance.forest import Forest, ForestClassifier
 from pushsense.envs.affordance import Push
 
 
-def push_on_a_box(across, height):
-    """An upright box, 0.2 m wide and high and 0.04 m deep, of which the front and the top are seen."""
+def push_on_a_box(across, height, tall=0.2):
+    """An upright box, 0.2 m wide and 0.04 m deep, of which the front and the top are seen."""
     xs = np.linspace(-0.1, 0.1, 40)
-    front = [(x, 0.6, z) for x in xs for z in np.linspace(0, 0.2, 40)]
-    top = [(x, y, 0.2) for x in xs for y in np.linspace(0.6, 0.64, 8)]
+    front = [(x, 0.6, z) for x in xs for z in np.linspace(0, tall, 40)]
+    top = [(x, y, tall) for x in xs for y in np.linspace(0.6, 0.64, 8)]
     return Push.through(front + top, (across, 0.5, height), (across, 0.7, height))
 
 
@@ -23,6 +23,10 @@ def test_the_built_in_model_and_one_of_format_1_know_what_a_box_does(released):
     model = AffordanceModel.load(file) if released else AffordanceModel.builtin()
     pushes = [push_on_a_box(0, 0.18), push_on_a_box(0.08, 0.02), push_on_a_box(-0.08, 0.02)]
     assert [each.label for each in model.predict_all(pushes)] == ["topple", "left", "right"]
+
+
+def test_a_box_far_taller_than_any_in_training_still_topples():
+    assert AffordanceModel.builtin().predict(push_on_a_box(0, 0.4, tall=0.45)).probabilities["topple"] > 0.7
 
 
 def test_the_forest_gives_the_probabilities_of_scikit_learns():
