@@ -38,7 +38,7 @@ def scores(suite: Suite, task: str) -> TextTable:
     names = list(next(iter(entries.values())).scores)
     header = [f"After {suite.pushes} pushes"]
     for name in names:
-        header += [name, f"{name.split()[0]} as fixed, by push"] if FIXED in entries else [name]
+        header += [name, f"{name.split()[0]}: pushes to match fixed"] if FIXED in entries else [name]
     rows = []
     for policy, entry in entries.items():
         row = [policy]

@@ -166,3 +166,8 @@ def test_an_object_that_was_knocked_aside_unfelt_does_not_become_weightless():
     backwards = seen["pose_before"] - (seen["pose"] - seen["pose_before"]) * (0.4, 0.4, 0)
     agent.observe(seen | {"pose": backwards, "force": np.array([-0.02, 0.01, 0.02])})
     assert agent.belief.estimate("mass_kg") == before
+
+
+def test_one_force_that_is_far_too_low_does_not_outvote_three():
+    forces = np.array([[0.35], [2.3], [2.2], [2.4]])
+    assert pool(forces, (0.05 * forces) ** -2).mean == pytest.approx(2.3, abs=0.1)
