@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from ..catalogue import ObjectSpec
 from ..common.arrays import Array
 from ..common.validation import as_vector, require_between
-from .bodies.body import Body, load_body
+from .bodies.body import FINGER_FRICTION, Body, load_body
 from .bodies.urdf import load_gantry
 from .bullet import Bullet, pybullet
-from .tabletop import FINGER_FRICTION, TICK, Tabletop, Variation, ticks_per_step, yaw_between
+from .tabletop import TICK, Tabletop, Variation, ticks_per_step, yaw_between
 
 RUN_UP = 0.004  # m, so that a pusher recorded a little inside the object starts outside it
 LONGEST_SETTLING = 10.0  # s

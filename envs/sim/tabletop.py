@@ -7,13 +7,12 @@ import numpy as np
 from ..common.arrays import Array
 from ..mechanics.pushing import GRAVITY
 from ..probe.wander import friction_factor
-from .bodies.body import Body
+from .bodies.body import FINGER_FRICTION, Body
 from .bodies.urdf import load_rigid
 from .bullet import Bullet, pybullet
 from .rolling import RollingResistance
 
 TICK = 0.005  # s: Bullet's shortest step, where no arm's control loop sets it
-FINGER_FRICTION = 0.5
 STIFFNESS, DAMPING = 4e4, 100.0  # of each contact with the table, per kilogram: six feet sink 0.04 mm
 STILL_SPEED, STILL_SPIN = 3e-4, 0.01  # m/s, rad/s
 STRIDE = 0.0017  # the farthest that a pusher moves in one step

@@ -18,7 +18,7 @@ from ..robots.layout import inside
 from ..task.record import PushRecord
 from ..task.world import TrueMotion, TrueProperties
 from .arm import SimArm
-from .bodies.body import Body, load_body
+from .bodies.body import FINGER_FRICTION, Body, load_body
 from .bodies.container import container_body
 from .bullet import Bullet
 from .camera import SimCamera
@@ -30,7 +30,7 @@ from .randomization import Randomization, jolted
 from .render import props
 from .render.view import PosedProps, View
 from .station import Station
-from .tabletop import FINGER_FRICTION, Tabletop, Variation
+from .tabletop import Tabletop, Variation
 from .tool_loads import ToolLoads
 from .tracker import ObjectTracker
 

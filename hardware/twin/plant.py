@@ -13,8 +13,7 @@ from pydrake.multibody.plant import CoulombFriction
 from ...envs.robots.finger import Tool
 from ...envs.robots.layout import Layout
 from ...envs.robots.robot import Robot
-from ...envs.sim.bodies.body import Body
-from ...envs.sim.tabletop import FINGER_FRICTION
+from ...envs.sim.bodies.body import FINGER_FRICTION, Body
 
 ROTOR_INERTIA, GEAR_RATIO = 1e-4, 100.0  # without them the wrist is far softer than a real one
 TABLE_MODULUS, TABLE_THICKNESS = 1e6, 0.1  # Pa, m

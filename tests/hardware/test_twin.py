@@ -22,3 +22,15 @@ def test_a_request_that_arrives_in_the_middle_of_a_tick_is_served_in_the_next(li
         twin.tick()
     _, scene = link.receive(0)[-1]
     assert json.loads(scene)["object"] == "box-blue"
+
+
+def test_an_agent_pushes_on_a_cell_without_pybullet(write_cell, python):
+    printed = python(
+        "import sys; sys.modules['pybullet'] = None\n"
+        "import gymnasium as gym; from pushsense.agents import MechanicsModel, MinEnt\n"
+        f"env = gym.make('pushsense/PushHardware-v0', cell={str(write_cell())!r}, enable_motion=True, aim='free')\n"
+        "agent = MinEnt(MechanicsModel(), env, seed=0)\n"
+        "agent.observe(env.reset(seed=0, options={'object': 'box-tea'})[0])\n"
+        "print(env.step(agent.act())[0]['measured'])"
+    )
+    assert printed.stdout.split() == ["1"]

@@ -19,6 +19,7 @@ from .resting import flatten_base, resting_transform
 from .rolling_spheres import RollingSpheres
 from .support import FOOT_RADIUS, support_points
 
+FINGER_FRICTION = 0.5  # between the finger and any body
 BALL_OUTLINE_SCALE = 1.02  # a faceted ball lies inside the true one, and its outline must not
 
 
