@@ -71,7 +71,7 @@ def tip_jacobians(poses: Array, tip: Array) -> Array:
 @compiled()
 def twist_jacobian(poses: Array, tip: Array, working: Array) -> Array:
     """(6, 6): that point's velocity and the last link's spin for each `working` joint, at one set of poses."""
-    linear = tip_jacobians(poses[None], tip)[0]
+    linear = tip_jacobians(np.expand_dims(poses, 0), tip)[0]
     jacobian = np.empty((6, 6))
     for column, j in enumerate(working):
         for row in range(3):

@@ -55,7 +55,7 @@ def _solve(
         if is_on_a_path:
             angles = 2 * joints[n - 1] - joints[n - 2]
         for _ in range(MOST_STEPS):
-            poses = link_poses(angles[None], rotations, origins)[0]
+            poses = link_poses(np.expand_dims(angles, 0), rotations, origins)[0]
             error = _error(poses[-1], tip, tips[n], axes)
             if np.abs(error).max() < TOLERANCE:
                 if (poses[-1, :3, :3] * axes).sum() > 0:  # the error also vanishes half a turn away
