@@ -16,7 +16,7 @@ from pushsense.envs.logs.tracked import POSES, TIPS
 SIZES = {"usual": (5, 200), "50 objects": (50, 200), "2,000 pushes each": (5, 2000)}
 HALF = np.array([0.08, 0.05])  # m: of the box
 TRACKED = "pushes.csv --outlines outlines.csv --tip-radius 0.01"
-STUDY = "--model mechanics --out out --shuffles 1 --resamples 0 --no-categories"
+STUDY = "--model mechanics --out out --shuffles 2 --resamples 0 --no-categories"
 
 
 def simulated_pushes(folder, rng):

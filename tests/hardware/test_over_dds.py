@@ -13,6 +13,9 @@ SUITES = {
     "arm": [HERE / "dds/arm_suite.py"],
     "camera": [HERE / "dds/camera_suite.py"],
 }
+# A shared machine can stall for longer than a trajectory lasts, and the arm then rightly stops. Only such a stop earns
+# a second try. A wrong value or an unsafe command never does.
+AFTER_A_STALL = ["--reruns", "1", "--only-rerun", "The arm was stopped", "--only-rerun", "No colour and depth"]
 
 
 @pytest.fixture
@@ -32,5 +35,5 @@ def sourced(needs):
 def test_a_suite_passes_over_dds(suite, in_private_network, sourced, tmp_path):
     settings = {"PUSHSENSE_OVER_DDS": "1", "ROS_LOG_DIR": str(tmp_path)}
     options = ["-q", "-p", "no:cacheprovider", "--basetemp", tmp_path / "inner"]
-    printed = in_private_network("-m", "pytest", *options, *SUITES[suite], **settings, **sourced)
+    printed = in_private_network("-m", "pytest", *options, *AFTER_A_STALL, *SUITES[suite], **settings, **sourced)
     assert "skipped" not in printed
