@@ -1,7 +1,7 @@
-"""The headline: EffectModel against PaperModel, for docs/results.md."""
+"""The headline: EffectModel against PaperModel, for docs/results.md. Name parts to run only those."""
 
 import numpy as np
-from measuring import after, gaps, real_logs, row, simulated
+from measuring import after, gaps, real_logs, row, simulated, wanted
 
 from pushsense.agents import EffectModel, Lookahead, PaperModel, Protocol, benchmark
 from pushsense.agents.study.episodes import Episodes
@@ -40,18 +40,32 @@ def show(title, *runs, groups=False):
         row(title, group, f"{len(stopped)} of {len(stops) // 4} stop at 90%", f"{right.mean():.1%} right")
 
 
-if __name__ == "__main__":
-    row("", "", "right after 1/2/3/4/12", "stated - right after 1/2/4/12", "pushes to 90%", "to the paper's", "error")
+def live():
     training = [PushLog.builtin(), simulated(10, 105), simulated(10, 106)]
-    live = [run(log, live=True, sequences=21, seed=201 + number) for number, log in enumerate(training)]
-    show("Simulator, live", *live, groups=True)
-    show("The built-in log alone", live[0], groups=True)
+    runs = [run(log, live=True, sequences=21, seed=201 + number) for number, log in enumerate(training)]
+    show("Simulator, live", *runs, groups=True)
+    show("The built-in log alone", runs[0], groups=True)
+
+
+def facing():
     show("Simulator, facing, live", run(simulated(10, 110, facing=True), live=True, sequences=63), groups=True)
+
+
+def randomised():
     varied = run(simulated(20, 111, randomize=True), live={"randomize": True}, sequences=63)
     show("Simulator, randomised, live", varied, groups=True)
+
+
+def replayed():
     logs = {"Simulator": simulated(20, 101), "Simulator, facing": simulated(20, 102, facing=True)} | real_logs()
     for title, log in logs.items():
         split = {"shuffles": 5, "group": "episode" if "episode" in log.extra else None}  # ten splits
         show(f"{title}, no reuse", run(log, reuse=False, policies=[Lookahead], **split))
         show(f"{title}, paper's protocol", run(log, **split))
         show(f"{title}, two effects", run(log, effects=["translation_mm", "rotation_deg"], reuse=False, **split))
+
+
+if __name__ == "__main__":
+    row("", "", "right after 1/2/3/4/12", "stated - right after 1/2/4/12", "pushes to 90%", "to the paper's", "error")
+    for part in wanted(live, facing, randomised, replayed):
+        part()

@@ -1,12 +1,11 @@
 """The figures of docs/inside.md. Name parts to run only those, as in `measure_inside.py real`."""
 
 import runpy
-import sys
 from functools import partial
 
 import gymnasium as gym
 import numpy as np
-from measuring import DATA, OUT, calibrated_twin, catalogue, row, scans
+from measuring import DATA, OUT, calibrated_twin, catalogue, row, scans, wanted
 
 from pushsense.agents import MechanicsModel, MinEnt, Pushes, Random
 from pushsense.agents.mechanics.likelihood import Bodies
@@ -213,6 +212,5 @@ def goals(pool):
 if __name__ == "__main__":
     OUT.mkdir(parents=True, exist_ok=True)
     with Workers() as workers:
-        for part in [simulator, fast, twin, goals, *((scanned, real, naming) if DATA else ())]:
-            if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-                part(workers)
+        for part in wanted(simulator, fast, twin, goals, *((scanned, real, naming) if DATA else ())):
+            part(workers)

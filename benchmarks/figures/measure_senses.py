@@ -1,13 +1,12 @@
 """The look and the force, live, for docs/senses.md. Name parts to run only those, as in `measure_senses.py twin`."""
 
-import sys
 import tomllib
 from functools import partial
 from typing import NamedTuple
 
 import gymnasium as gym
 import numpy as np
-from measuring import DATA, OUT, calibrated_twin, catalogue, row, scans
+from measuring import DATA, OUT, calibrated_twin, catalogue, row, scans, wanted
 from sklearn.metrics import adjusted_rand_score
 
 from pushsense.agents import EffectModel, MinEnt, play_episode
@@ -180,8 +179,6 @@ def twin(pool):
 
 
 if __name__ == "__main__":
-    parts = [naming, look_alikes, refilled, strangers, new_fillings, learning, twin]
     with Workers() as workers:
-        for part in parts:
-            if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-                part(workers)
+        for part in wanted(naming, look_alikes, refilled, strangers, new_fillings, learning, twin):
+            part(workers)

@@ -73,6 +73,11 @@ def halves(log, seed):
     return log[order[::2]], log[order[1::2]]
 
 
+def wanted(*parts):
+    """The functions that the command line names, or else all."""
+    return [part for part in parts if part.__name__ in sys.argv[1:] or not sys.argv[1:]]
+
+
 def row(*cells):
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 

@@ -17,10 +17,11 @@ TOP_THICKNESS = 0.008  # m: a flat top lies within this of the highest points, a
 FEWEST_SIDE_POINTS = 30  # with fewer, the top's points are used too
 SLICE_REACH = 0.01  # m above and below a slice's height
 FEWEST_SLICE_POINTS = 11
+REMEMBERED = 32  # shapes whose fits are kept, as the view after one push is the view before the next
 OUTLIER_SHARE = 0.01  # of the values at each extreme, which is put down to noise
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Shape:
     """One object's visible points and what is measured on them, as `describe` returns it.
 

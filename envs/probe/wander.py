@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..common.arrays import Array
+from ..common.compiled import compiled
 
 SPREAD = 0.05  # the standard deviation of the factor, whose mean over the table is 1
 WAVES = 6
@@ -17,6 +18,7 @@ def draw_waves(count: int, rng: np.random.Generator) -> Array:
     return np.stack([numbers * np.cos(angles), numbers * np.sin(angles), phases], axis=-1)
 
 
-def friction_factor(waves: Array, x: Array | float, y: Array | float) -> Array:
-    """For waves (..., WAVES, 3), and places that broadcast with (..., WAVES)."""
-    return 1 + SPREAD * np.sqrt(2 / WAVES) * np.sin(waves[..., 0] * x + waves[..., 1] * y + waves[..., 2]).sum(axis=-1)
+@compiled()
+def friction_factor(waves: Array, x: float, y: float) -> float:
+    """At one place on a table with these waves (WAVES, 3)."""
+    return 1 + SPREAD * np.sqrt(2 / WAVES) * np.sin(waves[:, 0] * x + waves[:, 1] * y + waves[:, 2]).sum()

@@ -21,7 +21,7 @@ class SimArm:
         self._row = self._last_row = 0
 
     def load(self, bullet: Bullet, angles: Array) -> None:
-        """Starts afresh, at rest at these angles, in a newly built world."""
+        """Starts afresh, at rest at these angles, in a newly cleared world."""
         self._bullet = bullet
         self.id = load_arm(bullet, self._robot, self._tool)
         every_joint = range(bullet.getNumJoints(self.id))

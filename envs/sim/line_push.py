@@ -12,7 +12,8 @@ from ..common.arrays import Array
 from ..common.validation import as_vector, require_between
 from .bodies.body import FINGER_FRICTION, Body, load_body
 from .bodies.urdf import load_gantry
-from .bullet import Bullet, pybullet
+from .bullet import pybullet
+from .table import Table
 from .tabletop import TICK, Tabletop, Variation, ticks_per_step, yaw_between
 
 RUN_UP = 0.004  # m, so that a pusher recorded a little inside the object starts outside it
@@ -85,7 +86,7 @@ def push_through(
     wait: float = LONGEST_SETTLING,
 ) -> tuple[Array, Array]:
     """The body's transform before and after a ball has followed the corners (n, 3) of a path, and at most `wait` s."""
-    tabletop = Tabletop(_bullet_of(threading.get_ident()), body, variation)
+    tabletop = Tabletop(_table_of(threading.get_ident()), body, variation)
     tabletop.place(*pose)
     before = tabletop.pose()
     gantry = load_gantry(tabletop.bullet, path[0], radius)
@@ -112,5 +113,5 @@ def _resampled(path: Array, longest_step: float) -> Array:
 
 
 @lru_cache(maxsize=8)
-def _bullet_of(_thread: int) -> Bullet:
-    return Bullet()
+def _table_of(_thread: int) -> Table:
+    return Table()

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..common.arrays import Array
-from ..mechanics.pushing import GRAVITY
 from ..probe.wander import friction_factor
 from .bodies.body import FINGER_FRICTION, Body
 from .bodies.urdf import load_rigid
-from .bullet import Bullet, pybullet
+from .bullet import pybullet
 from .rolling import RollingResistance
+from .table import Table
 
 TICK = 0.005  # s: Bullet's shortest step, where no arm's control loop sets it
 STIFFNESS, DAMPING = 4e4, 100.0  # of each contact with the table, per kilogram: six feet sink 0.04 mm
@@ -34,17 +34,14 @@ class Variation:
 
 
 class Tabletop:
-    """Empties Bullet's world and builds it anew, because anything less leaves solver state behind."""
+    """Clears the table, and loads the body."""
 
-    def __init__(
-        self, bullet: Bullet, body: Body, variation: Variation, tick: float = TICK, height: float = 0.0
-    ) -> None:
+    def __init__(self, table: Table, body: Body, variation: Variation, tick: float = TICK, height: float = 0.0) -> None:
+        bullet = table.bullet
         self.bullet, self.body, self.tick, self._height = bullet, body, tick, height
-        bullet.resetSimulation()
-        bullet.setGravity(0, 0, -GRAVITY)
-        bullet.setPhysicsEngineParameter(fixedTimeStep=tick, enableFileCaching=0, deterministicOverlappingPairs=1)
-        plane = bullet.createCollisionShape(pybullet.GEOM_PLANE)
-        self.table = bullet.createMultiBody(0, plane, basePosition=(0, 0, height))
+        table.clear(height, is_soft=not body.rolls)
+        self.table = table.id
+        bullet.setTimeStep(tick)
         bullet.changeDynamics(self.table, -1, lateralFriction=1)  # Bullet multiplies the two coefficients
 
         self.mass = mass = body.spec.mass * variation.mass

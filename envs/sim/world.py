@@ -20,7 +20,6 @@ from ..task.world import TrueMotion, TrueProperties
 from .arm import SimArm
 from .bodies.body import FINGER_FRICTION, Body, load_body
 from .bodies.container import container_body
-from .bullet import Bullet
 from .camera import SimCamera
 from .force_sensor import SimForceSensor
 from .history import FILM_RATE, PushHistory
@@ -30,6 +29,7 @@ from .randomization import Randomization, jolted
 from .render import props
 from .render.view import PosedProps, View
 from .station import Station
+from .table import Table
 from .tabletop import Tabletop, Variation
 from .tool_loads import ToolLoads
 from .tracker import ObjectTracker
@@ -68,7 +68,7 @@ class SimWorld:
         self.camera = SimCamera(View(station.camera, self.layout), self.scene, self.clock, noise, lag, station.kind)
         self._push, self._noise, self._randomization = station.push, noise, randomization
         self._channels = Channels(force_sensor, robot, tool)
-        self._bullet: Bullet | None = None
+        self._table: Table | None = None
 
     @property
     def image_size(self) -> tuple[int, int]:
@@ -89,11 +89,11 @@ class SimWorld:
         tool = self.finger.tool
         body, variation = self._draw_body(name, rng)
         self.layout = layout_for(body, self.station.layout)
-        self._bullet = self._bullet or Bullet()
-        self.tabletop = Tabletop(self._bullet, body, variation, self.robot.period, self.layout.table_height)
+        self._table = self._table or Table()
+        self.tabletop = Tabletop(self._table, body, variation, self.robot.period, self.layout.table_height)
         if self.is_probed:
             [self.tabletop.waves] = draw_waves(1, rng)
-        self.arm.load(self._bullet, self.layout.parked(self.robot, tool.length))
+        self.arm.load(self._table.bullet, self.layout.parked(self.robot, tool.length))
         self.tabletop.admit(self.arm.id, self.arm.finger_link)
         self.tracker = ObjectTracker(self.tabletop, tool.tip_radius, self.layout.table)
         self.physics = Physics(self.tabletop, self.arm, self.tracker, self.skips_idle)
@@ -167,9 +167,9 @@ class SimWorld:
         return [self._scene(joints, self.tabletop.pose(state)) for joints, state in (snapshots[first], snapshots[last])]
 
     def close(self) -> None:
-        if self._bullet is not None:
-            self._bullet.close()
-            self._bullet = None
+        if self._table is not None:
+            self._table.bullet.close()
+            self._table = None
 
     def _scene(self, joints: Array, object_pose: Array) -> PosedProps:
         shown, poses = props.posed_arm(self.robot, self.finger.tool, joints)

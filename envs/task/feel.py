@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..common.arrays import Array
+from ..common.compiled import compiled
 from ..mechanics.pushing import USUAL_FRICTION
 from ..robots.devices import Clock
 from ..robots.finger import Finger
@@ -101,7 +102,7 @@ class Feel:
             forces = self._on_object(readings, readings.times <= readings.times[0] + STEADY_TIME, is_recent)
             is_pressing = readings.times[is_recent] > readings.times[-1] - PRESSING_TIME
             # The median outlasts the arm's stop, and passes over the spike of the first tap.
-            recent = np.array([forces[is_pressing].mean(axis=0), np.median(forces, axis=0)])
+            recent = np.array([forces[is_pressing].mean(axis=0), _medians(forces)])
             torques = recent @ finger.robot.tip_jacobians(readings.joints[-1:], finger.tool.length)[0]
             self._strain = max(self._strain, (abs(torques) / torque_limits).max())
         acceleration = float(strain.bearable_acceleration(self._strain))
@@ -141,7 +142,7 @@ class Feel:
 
     def _on_object(self, readings: Readings, is_zero: Array, rows: Array | slice = slice(None)) -> Array:
         """What the finger exerts (n, 3). The zero is taken in the sensor's own channels, which turn with the arm."""
-        zero = np.median(readings.values[is_zero], axis=0)
+        zero = _medians(readings.values[is_zero])
         return self._sensor.channels.forces(zero - readings.values[rows], readings.joints[rows])
 
 
@@ -182,6 +183,12 @@ def _steady_error(times: Array, forces: Array) -> float:
     """The deviation that is left along the table, once forces (n, 3) that should be zero are averaged."""
     blocks = np.array_split(forces[:, :2], max(round((times[-1] - times[0]) / STEADY_TIME), 1))
     return float(np.sqrt(np.mean([block.sum(axis=0) ** 2 / len(block) ** 2 for block in blocks if len(block)])))
+
+
+@compiled()
+def _medians(values: Array) -> Array:
+    """Of each column. On so few rows, NumPy's own costs as much as the rest of a check of the force."""
+    return np.array([np.median(column) for column in values.T])
 
 
 def _running_mean(values: Array, count: int) -> Array:

@@ -6,13 +6,14 @@ shift t only adds n · t to it, so for each turn the best shift follows from lin
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from ...common.arrays import Array
 from ...common.compiled import compiled
 from ..points import at_most
-from ..shape import Shape
+from ..shape import REMEMBERED, Shape
 
 STEPS = 72  # azimuths, which are also the turns that are tried
 ELEVATIONS = np.radians([0, 25, 50])  # the last faces a usual camera from nearly every side
@@ -112,6 +113,7 @@ def shift_after_turn(before: Shape, after: Shape, turn: float, about: Array) -> 
     return shift[:2]
 
 
+@lru_cache(REMEMBERED)
 def _centred_surface(shape: Shape) -> Array:
     points = at_most(shape.points, MOST_POINTS) - shape.centroid
     surface = _smoothed(points)

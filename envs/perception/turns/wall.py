@@ -5,13 +5,14 @@ the turn in what remains, and a fit to all the wall's points finds its size and 
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from ...common.arrays import Array
 from ...common.compiled import compiled
 from ..points import at_most
-from ..shape import TOP_THICKNESS, Shape, extremes
+from ..shape import REMEMBERED, TOP_THICKNESS, Shape, extremes
 
 SIDES = np.arange(3, 13)  # a prism of more counts as round
 SAMPLE = 2500  # points of the object that are used
@@ -43,6 +44,7 @@ class Wall:
     phases: Array  # of the prism's wave: the number of sides times the bearing of a corner
 
 
+@lru_cache(REMEMBERED)
 def fit_wall(shape: Shape) -> Wall | None:
     """The wall about an upright axis through the middle of the top, or None if the object has no such wall."""
     points = at_most(shape.points, SAMPLE)

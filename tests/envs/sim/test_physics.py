@@ -6,7 +6,7 @@ import trimesh
 
 from pushsense.envs.catalogue import ObjectSpec, read_catalogue
 from pushsense.envs.sim.bodies.body import load_body
-from pushsense.envs.sim.bullet import Bullet
+from pushsense.envs.sim.table import Table
 from pushsense.envs.sim.tabletop import GRAVITY, TICK, Tabletop, Variation
 
 CATALOGUE = read_catalogue()
@@ -14,7 +14,7 @@ BALLS = [name for name in CATALOGUE if name.startswith("ball")]
 
 
 def set_down(name, **variation):
-    tabletop = Tabletop(Bullet(), load_body(CATALOGUE[name]), Variation(**variation))
+    tabletop = Tabletop(Table(), load_body(CATALOGUE[name]), Variation(**variation))
     tabletop.place(0, 0, 0)
     run(tabletop, 0.2)
     return tabletop
@@ -87,7 +87,7 @@ def test_a_cylinder_on_its_side_rolls_as_far_as_its_resistance_says(tmp_path, si
     can = trimesh.creation.cylinder(0.033, segment=[-0.06 * left, 0.06 * left], sections=sides)
     can.export(tmp_path / "can.stl")
     spec = ObjectSpec(str(tmp_path / "can.stl"), 0.35, up="z")
-    tabletop = Tabletop(Bullet(), load_body(spec), Variation())
+    tabletop = Tabletop(Table(), load_body(spec), Variation())
     tabletop.place(0, 0, 0)
     assert abs(run(tabletop, 1)[:2]).max() < 1e-4
     tabletop.bullet.resetBaseVelocity(tabletop.id, 0.2 * ahead, 0.2 / 0.033 * left)
