@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from .active import explore_actively
 from .belief import Belief, Beliefs
-from .mechanics.belief import Prediction, PropertyBelief
+from .mechanics.belief import PredictedMotion, PropertyBelief
 from .mechanics.estimates import Estimate
 from .mechanics.model import MechanicsModel
 from .models.adaptation import SimulationFit
@@ -56,7 +56,7 @@ __all__ = [
     "Model",
     "Oracle",
     "PaperModel",
-    "Prediction",
+    "PredictedMotion",
     "PropertyBelief",
     "Protocol",
     "Pushes",

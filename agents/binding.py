@@ -27,6 +27,8 @@ FAILURE_RADIUS = 0.13
 
 def bind(model: Model, env: gym.Env, target: str | None = None, precision: float | None = None) -> Any:
     """A `ProbeBinding` for a `MechanicsModel` with free pushes, and else a `Binding`."""
+    if isinstance(env.unwrapped, gym.vector.VectorEnv) or not hasattr(env.unwrapped, "effect_names"):
+        raise InputError("An agent serves one pushsense env, wrapped or not. For a vector env, make one for each.")
     if isinstance(model, MechanicsModel) and has_free_pushes(env):
         return ProbeBinding(model, env, target, precision)
     if target is not None or precision is not None:
@@ -126,8 +128,6 @@ def _grid(columns: int) -> Array:
 
 
 def _require_compatible(model: Model, env: Any) -> None:
-    if isinstance(env, gym.vector.VectorEnv) or not hasattr(env, "effect_names"):
-        raise InputError("An agent serves one pushsense env, wrapped or not. For a vector env, make one for each.")
     if not model.classes:
         raise InputError('MechanicsModel() needs free pushes: pushsense/Probe-v0, or an env with aim="free".')
     if set(env.action_names) != set(model.action_names):

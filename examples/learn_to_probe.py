@@ -16,6 +16,7 @@ from torch import nn
 
 from pushsense.agents import BeliefWrapper, Learned, MechanicsModel
 from pushsense.agents.policies.learned import COMMANDS, FEATURES, features
+from pushsense.envs.task.settings import TIP_RADIUS
 
 WEIGHTS = Path("learned.json")
 ENVS, PUSHES = 96, 4
@@ -39,7 +40,7 @@ def play(envs: Any, actor: nn.Module) -> list[torch.Tensor]:
     summaries, _ = envs.reset()
     is_running, steps = np.ones(ENVS, bool), []
     for _ in range(PUSHES):
-        described = torch.from_numpy(features(summaries, envs.unwrapped.zone))
+        described = torch.from_numpy(features(summaries, envs.unwrapped.zone, TIP_RADIUS))
         policy = torch.distributions.Categorical(logits=actor(described)[..., 0].detach())
         actions = policy.sample()
         summaries, rewards, terminated, *_ = envs.step(COMMANDS[actions])

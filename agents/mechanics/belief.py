@@ -38,7 +38,7 @@ NO_INERTIA = "inertia was not felt, so only the prior tells mass from friction"
 _PROBLEMS = {Failure.TOPPLED: TOPPLES, Failure.TOO_HEAVY: TOO_HEAVY}
 
 
-class Prediction(NamedTuple):
+class PredictedMotion(NamedTuple):
     """The motion that a push should give: x and y of the outline's frame in metres, and its turn in radians.
 
     Attributes:
@@ -186,7 +186,7 @@ class PropertyBelief:
         place = self.pose[:2] + turn @ mean
         return np.concatenate([place, covariance.ravel()[[0, 1, 3]], reaches, precisions, [is_round, self.readings]])
 
-    def predict(self, action: Any) -> Prediction:
+    def predict(self, action: Any) -> PredictedMotion:
         """The motion to expect of a member of the env's action space, on the object as it now stands.
 
         Raises:
@@ -201,7 +201,7 @@ class PropertyBelief:
         )
         turn_error, aside_error = self.errors.of_motion(parameters[-1])
         noise = np.array([*np.full(2, np.hypot(aside_error, turn_error)), turn_error / self.posterior.prior.radius])
-        return Prediction(motions.mean(axis=0), np.hypot(motions.std(axis=0), bodies.error_scales.mean() * noise))
+        return PredictedMotion(motions.mean(axis=0), np.hypot(motions.std(axis=0), bodies.error_scales.mean() * noise))
 
     def likely_bodies(self, count: int) -> Bodies:
         rows = self.posterior.resample(count)

@@ -30,10 +30,7 @@ class ProbeBinding:
     """As `Binding`. The candidates are low, long and brisk pushes from twelve directions, at seven positions each."""
 
     def __init__(self, model: MechanicsModel, env: gym.Env, target: str | None, precision: float | None) -> None:
-        base: Any = env.unwrapped
-        self._env = base
-        if isinstance(env, gym.vector.VectorEnv):
-            raise InputError("An agent serves one pushsense env, wrapped or not. For a vector env, make one for each.")
+        self._env: Any = env.unwrapped
         feels = "force" in self._env.senses
         if target is not None:
             require_known("property", [target], spaces.PROPERTIES)

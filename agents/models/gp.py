@@ -10,7 +10,9 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from itertools import product
+from typing import Self
 
 import gpytorch
 import numpy as np
@@ -86,7 +88,7 @@ def posterior(cells: Cells, log_parameters: Array, inputs: Array) -> tuple[Array
     mean, variance = np.empty((2, *inputs.shape[:2]))
     with _exact_solves(), torch.no_grad():
         for rows, part in cells.split(BATCH_ENTRIES):
-            model = _PooledGP(part, log_parameters[rows]).eval()
+            model = _PooledGP(part).at(log_parameters[rows]).eval()
             for start in range(0, inputs.shape[1], BATCH_INPUTS):
                 columns = slice(start, start + BATCH_INPUTS)
                 prediction = model(_tensor(inputs[rows, columns]))
@@ -111,9 +113,9 @@ class _CellLikelihood(gpytorch.likelihoods.GaussianLikelihood):
 
 
 class _PooledGP(gpytorch.models.ExactGP):
-    """A batch of processes on their cells' means, with the given hyperparameters."""
+    """A batch of processes on their cells' means."""
 
-    def __init__(self, cells: Cells, log_parameters: Array) -> None:
+    def __init__(self, cells: Cells) -> None:
         super().__init__(_tensor(cells.inputs), _tensor(cells.means), _CellLikelihood(_tensor(cells.counts)))
         size, _, dimensions = cells.inputs.shape
         batch = torch.Size([size])
@@ -121,10 +123,15 @@ class _PooledGP(gpytorch.models.ExactGP):
         self.kernel = gpytorch.kernels.ScaleKernel(rbf, batch_shape=batch, outputscale_constraint=_in_logs())
         self.scatter = _tensor(cells.scatter)
         self.repeats = _tensor(cells.repeats)
-        rbf.raw_lengthscale.data = _tensor(log_parameters[:, None, :-2])
-        self.kernel.raw_outputscale.data = _tensor(log_parameters[:, -2])
-        self.likelihood.raw_noise.data = _tensor(log_parameters[:, -1:])
         self.log_parameters = (rbf.raw_lengthscale, self.kernel.raw_outputscale, self.likelihood.raw_noise)
+
+    def at(self, log_parameters: Array) -> Self:
+        """Sets the hyperparameters (processes, dimensions + 2)."""
+        length, signal, noise = self.log_parameters
+        length.data = _tensor(log_parameters[:, None, :-2])
+        signal.data = _tensor(log_parameters[:, -2])
+        noise.data = _tensor(log_parameters[:, -1:])
+        return self
 
     def forward(self, inputs: torch.Tensor) -> MultivariateNormal:
         return MultivariateNormal(inputs.new_zeros(inputs.shape[:-1]), self.kernel(inputs))
@@ -143,6 +150,7 @@ def _tensor(values: Array) -> torch.Tensor:
     return torch.from_numpy(np.array(values, dtype=np.float64, order="C"))
 
 
+@cache
 def _in_logs() -> Positive:
     return Positive(transform=torch.exp, inv_transform=torch.log)
 
@@ -162,7 +170,7 @@ def _exact_solves() -> Iterator[None]:
 def _value_and_gradient(cells: Cells, log_parameters: Array) -> tuple[Array, Array]:
     """The log marginal likelihood (processes,) and its gradient (processes, dimensions + 2)."""
     with _exact_solves(), torch.enable_grad():
-        model = _PooledGP(cells, log_parameters)
+        model = _PooledGP(cells).at(log_parameters)
         value = model.log_marginal_likelihood()
         length, signal, noise = torch.autograd.grad(value.sum(), model.log_parameters)
     return value.detach().numpy(), torch.column_stack([length[:, 0], signal, noise]).numpy()
@@ -189,7 +197,8 @@ def _best_start(cells: Cells) -> Array:
 def _most_likely(cells: Cells, candidates: Array) -> Array:
     """Each process's best of the log hyperparameters (candidates, processes, dimensions + 2)."""
     with _exact_solves(), torch.no_grad():
-        values = np.array([_PooledGP(cells, candidate).log_marginal_likelihood().numpy() for candidate in candidates])
+        model = _PooledGP(cells)
+        values = np.array([model.at(candidate).log_marginal_likelihood().numpy() for candidate in candidates])
     return candidates[values.argmax(axis=0), np.arange(len(cells.counts))]
 
 

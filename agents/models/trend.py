@@ -20,7 +20,7 @@ PRIOR_NOISE_SHARE = 0.25
 
 def cell_inputs(actions: Array) -> Array:
     """Unit actions as they are or, where there are many distinct ones, rounded to a grid."""
-    if len(np.unique(actions, axis=0)) <= MOST_CELLS:
+    if len(actions) <= MOST_CELLS or len(np.unique(actions, axis=0)) <= MOST_CELLS:
         return actions
     steps = np.clip(int(MOST_CELLS ** (1 / actions.shape[1])) - 1, 1, MOST_STEPS)
     return np.rint(actions * steps) / steps

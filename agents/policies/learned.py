@@ -11,7 +11,6 @@ from ...assets import LEARNED_POLICY
 from ...envs import InputError
 from ...envs.common.arrays import Array
 from ...envs.probe import spaces
-from ...envs.probe.fast_cells import TIP_RADIUS  # as in its training
 from ..belief import Beliefs
 from ..mechanics.belief import DIRECTIONS_DEG, PropertyBelief
 from ..mechanics.choice import CANDIDATES, LENGTH, POSITIONS, ends_outside
@@ -36,11 +35,11 @@ _ALONG = np.array([_COS**2, 2 * _SIN * _COS, _SIN**2])
 _BOTH = np.array([-_SIN * _COS, _COS**2 - _SIN**2, _SIN * _COS])
 
 
-def features(summaries: Array, zone: Array) -> Array:
+def features(summaries: Array, zone: Array, tip_radius: float) -> Array:
     """(..., candidates, `FEATURES`): summaries (..., 21) of beliefs, as each candidate push would meet them."""
     centre, covariance, known = summaries[..., :2], summaries[..., 2:5], summaries[..., 17:]
     left, right, behind, behind_left, behind_right = np.moveaxis(summaries[..., _REACHES], -2, 0)
-    lever = spaces.across(left, -right, CANDIDATES[:, 1], TIP_RADIUS)
+    lever = spaces.across(left, -right, CANDIDATES[:, 1], tip_radius)
     across, along = (np.sqrt(covariance @ turn + 1e-8) for turn in (_ACROSS, _ALONG))
     correlation = covariance @ _BOTH / (across * along)
     end_x, end_y = centre[..., :1] + LENGTH * _COS, centre[..., 1:] + LENGTH * _SIN
@@ -91,11 +90,12 @@ class Learned(Agent):
         if not isinstance(self.belief, PropertyBelief):
             raise InputError("Learned is for a MechanicsModel and free pushes.")
         self._zone = env.unwrapped.zone  # type: ignore[attr-defined]
+        self._tip_radius = self.belief.tip_radius
         self._layers = _read_layers(Path(weights))
 
     def costs(self, beliefs: Beliefs) -> Array:
         """(1, actions): the network's scores, negated."""
-        values = features(beliefs.summary, self._zone)  # type: ignore[attr-defined]
+        values = features(beliefs.summary, self._zone, self._tip_radius)  # type: ignore[attr-defined]
         *hidden, (last, _) = self._layers
         for matrix, bias in hidden:
             values = np.tanh(values @ matrix.T + bias)

@@ -13,6 +13,7 @@ from ...envs.common.arrays import Array
 from ...envs.common.errors import require_known
 from ...envs.common.names import Names, as_names
 from ...envs.common.parallel import Workers
+from ...envs.logs.tracked import TrackedLog
 from ...envs.sim.objects import is_list_of_names, read_objects
 from ...envs.task.senses import Senses, as_senses
 from ...envs.task.settings import env_options
@@ -23,12 +24,12 @@ from ..policies.agent import Agent, Random
 from ..policies.entropy import require_table_fits
 from ..policies.min_ent import MinEnt
 from .categories import FEWEST_OBJECTS, Categories, categorize
-from .intervals import Estimate
+from .intervals import Score
 from .live import play_tracks
 from .newcomers import newcomers
 from .protocol import Protocol, Splitter
 from .replayed import replay_tracks
-from .tracks import Condition, Track, require_subclasses
+from .tracks import Condition, Track, load_torch, require_subclasses
 
 PAPER_POLICIES = (MinEnt, Random)
 PAPER_CATEGORIES = 10
@@ -44,7 +45,7 @@ class Study:
         splitter: Holds the `log`, the `protocol`, and the `menu` (actions, action columns) that was on offer.
         live: Whether the tests ran in the simulator, and not on recorded pushes.
         scale: The scale of the similarities behind `cuts`.
-        paper_model: `PaperModel` on the whole log.
+        paper_model: `PaperModel` on the whole log. It is None for tracked pushes, unless it is among the models.
         arms: One condition for each policy on each track, where a track is a model with what it is asked. Each has a
             `name`, its `episodes`, and `scores` with a `value` and a 95% `margin`.
         categories: By the variance of the noise that was added to the effects; `categories[0]` has none.
@@ -56,7 +57,7 @@ class Study:
     splitter: Splitter
     live: bool
     scale: str
-    paper_model: PaperModel
+    paper_model: PaperModel | None = None
     arms: list[Condition] = field(default_factory=list)
     categories: dict[float, Categories] = field(default_factory=dict)
     cuts: list[dict[str, str]] = field(default_factory=list)
@@ -73,7 +74,7 @@ class Study:
         return by_name[name]
 
     @cached_property
-    def comparisons(self) -> dict[tuple[str, str], dict[str, Estimate]]:
+    def comparisons(self) -> dict[tuple[str, str], dict[str, Score]]:
         """Paired differences by name: all pairs of policies, and each track less PaperModel and itself blind."""
         in_order = sorted(self.arms, key=lambda each: each.policy != "Random")
         pairs = [
@@ -156,7 +157,10 @@ def benchmark(
         categories = False  # they were only the default, so too few objects are no error
 
     with Workers(workers, cluster) as pool:
-        study = Study(splitter, live is not False, scale, PaperModel.fit(log[splitter.rows], effect_names, progress))
+        study = Study(splitter, live is not False, scale)
+        if PaperModel in models or not isinstance(log, TrackedLog):
+            pool.warm_up(load_torch)
+            study.paper_model = PaperModel.fit(log[splitter.rows], effect_names, progress)
         if categories is not False:
             study.categories = _categories_by_noise(splitter, effect_names, scale, progress)
             study.cuts = _cuts(study.categories[0.0], categories)

@@ -21,7 +21,7 @@ TRAINING = 2.0
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Score:
     """A score with its uncertainty. Subtracting two from one study gives their paired difference.
 
     Attributes:
@@ -37,7 +37,7 @@ class Estimate:
     trials: int = 0
 
     @classmethod
-    def of_episodes(cls, outcomes: Array, strata: Array, is_share: bool = False) -> "Estimate":
+    def of_episodes(cls, outcomes: Array, strata: Array, is_share: bool = False) -> "Score":
         """The mean of independent outcomes (episodes, ...), of which each stratum (episodes,) has a fixed number."""
         value = mean_of(outcomes)
         counts = np.bincount(strata)[strata].reshape(-1, *[1] * (outcomes.ndim - 1))
@@ -47,7 +47,7 @@ class Estimate:
         return cls(value, value[None], changes[:, None], count_known(outcomes) * is_share)
 
     @classmethod
-    def of_shuffles(cls, parts: Sequence["Estimate"]) -> "Estimate":
+    def of_shuffles(cls, parts: Sequence["Score"]) -> "Score":
         by_shuffle = np.concatenate([part.by_shuffle for part in parts])
         changes = np.hstack([part.changes for part in parts])
         return cls(mean_of(by_shuffle), by_shuffle, changes, max(part.trials for part in parts))
@@ -67,8 +67,8 @@ class Estimate:
         """Half the width of the interval. Near 0 or 1, a share is not in the middle of it."""
         return (self.high - self.low) / 2
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
-        return Estimate(self.value - other.value, self.by_shuffle - other.by_shuffle, self.changes - other.changes)
+    def __sub__(self, other: "Score") -> "Score":
+        return Score(self.value - other.value, self.by_shuffle - other.by_shuffle, self.changes - other.changes)
 
     def _interval(self) -> tuple[Array, Array]:
         if len(self.changes) < 2:

@@ -18,10 +18,10 @@ from ..models.model import Model
 from ..play import play_episode
 from ..policies.agent import Agent
 from .episodes import Episodes
-from .intervals import Estimate
+from .intervals import Score
 from .protocol import Splitter
 from .scores import NO_SHARES, outcomes
-from .tracks import Condition, Track, one_thread
+from .tracks import Condition, Track
 
 
 def play_tracks(
@@ -49,7 +49,7 @@ def play_tracks(
             episodes = Episodes.join([by_policy[index] for by_policy in by_sequence])[places.ravel()]
             scores = {}
             for name, values in outcomes(episodes, protocol.confidence).items():
-                score = Estimate.of_episodes(values, strata, is_share=name not in NO_SHARES)
+                score = Score.of_episodes(values, strata, is_share=name not in NO_SHARES)
                 scores[name] = score if protocol.resamples else replace(score, changes=score.changes[:0])
             conditions.append(Condition(track, policy.__name__, episodes, scores))
     return conditions
@@ -68,7 +68,7 @@ class _Job:
     env_options: Mapping[str, Any]
 
     def __call__(self) -> list[Episodes]:
-        with one_thread():
+        with self.track.one_thread():
             simulator = shared_env({**self.env_options, "senses": self.track.senses})
             require_known("object for the simulator", self.objects, simulator.objects)
             if not self.track.one_dimensional:

@@ -4,15 +4,18 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import batched
 
 import numpy as np
 
 from ...envs.common.parallel import Workers
+from ...envs.logs.replay import ReplayEnv
+from ..models.model import Model
 from ..models.pushes import Pushes
 from ..policies.min_ent import MinEnt
 from .episodes import replay
 from .protocol import Splitter
-from .tracks import Track, one_thread
+from .tracks import Track
 
 EPISODES = 200  # for each newcomer; a share then has a standard error of at most 3.5 points
 # Each batch that is left out costs a whole fit, and these two bound the number of fits.
@@ -24,9 +27,13 @@ def newcomers(
     tracks: Sequence[Track], splitter: Splitter, pool: Workers, progress: bool
 ) -> dict[str, dict[str, list[float]]]:
     """By track and by newcomer: the share of MinEnt episodes that name its category, after each push."""
-    jobs = [_Job(track, splitter, names) for track in tracks for names in _batches(track.categories)]
+    jobs = [
+        _Job(track, splitter, batches)
+        for track in tracks
+        for batches in batched(_batches(track.categories), track.fits_at_once(splitter.log))
+    ]
     shares: dict[str, dict[str, list[float]]] = {track.name: {} for track in tracks}
-    for job, result in zip(jobs, pool.run(jobs, "fit", progress), strict=True):
+    for job, result in zip(jobs, pool.run(jobs, "batch", progress), strict=True):
         shares[job.track.name] |= result
     return shares
 
@@ -45,24 +52,30 @@ def _batches(category_of: Mapping[str, str]) -> list[list[str]]:
 
 @dataclass(frozen=True)
 class _Job:
-    """Trains without the objects `names`, and replays their pushes."""
+    """Trains without each batch of objects, and replays their pushes."""
 
     track: Track
     splitter: Splitter
-    names: Sequence[str]
+    batches: Sequence[Sequence[str]]
 
     def __call__(self) -> dict[str, list[float]]:
-        log = self.splitter.log
+        rows = self.splitter.rows
+        objects = self.splitter.log.objects[rows]
+        shares = {}
+        with self.track.one_thread():
+            fitted = self.track.fit(self.splitter, [rows[~np.isin(objects, names)] for names in self.batches])
+            for names, (model, env) in zip(self.batches, fitted, strict=True):
+                shares |= self._replay(names, model, env)
+        return shares
+
+    def _replay(self, names: Sequence[str], model: Model, env: ReplayEnv) -> dict[str, list[float]]:
+        log = self.splitter.log.with_effects(model.effect_names)
         rows = self.splitter.rows
         seed = self.splitter.protocol.seed
-        labels = np.repeat([log.classes.index(name) for name in self.names], EPISODES)
+        labels = np.repeat([log.classes.index(name) for name in names], EPISODES)
         sampled_rows = self.splitter.sample_rows(rows, labels, seed)
-        training_rows = rows[~np.isin(log.labels[rows], labels)]
-        with one_thread():
-            [(model, env)] = self.track.fit(self.splitter, [training_rows])
-            log = log.with_effects(model.effect_names)
-            truth = self.track.truth(model, log.classes)[labels]
-            looks = self.splitter.looks_of(self.splitter.sample_look_rows(rows, labels, seed))
-            episodes = replay(MinEnt(model, env, seed), Pushes.from_log(log), truth, sampled_rows, looks)
-        shares = episodes.right.reshape(len(self.names), EPISODES, -1).mean(axis=1)
-        return dict(zip(self.names, shares.tolist(), strict=True))
+        truth = self.track.truth(model, log.classes)[labels]
+        looks = self.splitter.looks_of(self.splitter.sample_look_rows(rows, labels, seed))
+        episodes = replay(MinEnt(model, env, seed), Pushes.from_log(log), truth, sampled_rows, looks)
+        shares = episodes.right.reshape(len(names), EPISODES, -1).mean(axis=1)
+        return dict(zip(names, shares.tolist(), strict=True))

@@ -15,17 +15,12 @@ from ...envs.common.progress import progress_bar
 from ...envs.logs.replay import ReplayEnv
 from ...envs.logs.sampler import NO_ROW
 from ..models.model import Model
-from ..models.paper import PAPER_EFFECTS, PaperModel
 from ..models.pushes import Pushes
 from .episodes import Episodes, replay
-from .intervals import TRAINING, Estimate, count_known, influences, mean_of
+from .intervals import TRAINING, Score, count_known, influences, mean_of
 from .protocol import Fold, Splitter
 from .scores import AT_LOOK, NO_SHARES, outcomes
-from .tracks import Condition, Track, one_thread
-
-# PaperModel's Gaussian processes are faster to fit in batches while they are small. Both are chosen by hand.
-BATCHED_PROCESSES = 320  # a job fits about this many at once
-MOST_BATCHED_ACTIONS = 50  # distinct ones in the log; with more, each run is a job
+from .tracks import Condition, Track
 
 
 def replay_tracks(tracks: Sequence[Track], splitter: Splitter, pool: Workers, progress: bool) -> list[Condition]:
@@ -43,14 +38,14 @@ def replay_tracks(tracks: Sequence[Track], splitter: Splitter, pool: Workers, pr
     for track in tracks:
         for policy in track.policies:
             episodes, scores = zip(*shuffles[track.name, policy.__name__], strict=True)
-            joined = {name: Estimate.of_shuffles([each[name] for each in scores]) for name in scores[0]}
+            joined = {name: Score.of_shuffles([each[name] for each in scores]) for name in scores[0]}
             conditions.append(Condition(track, policy.__name__, Episodes.join(episodes), joined))
     return conditions
 
 
 class _Shuffle(NamedTuple):
     episodes: Episodes
-    scores: dict[str, Estimate]
+    scores: dict[str, Score]
 
 
 @dataclass(frozen=True)
@@ -59,12 +54,12 @@ class _Job:
 
     track: Track
     splitter: Splitter
-    shuffles: range
+    shuffles: Sequence[int]
 
     def __call__(self) -> list[list[_Shuffle]]:
         """For each shuffle and policy."""
         folds = [fold for shuffle in self.shuffles for fold in self.splitter.folds(shuffle)]
-        with one_thread():
+        with self.track.one_thread():
             fitted = self.track.fit(self.splitter, [fold.train for fold in folds])
             by_fold = [self._replay(fold, model, env) for fold, (model, env) in zip(folds, fitted, strict=True)]
             by_shuffle = []
@@ -106,7 +101,7 @@ class _Job:
         for name, values in by_score.items():
             mean = mean_of(values)
             trials = 0 if name in NO_SHARES else min(self.splitter.unit_count, count_known(values))
-            scores[name] = Estimate(mean, mean[None], changes[name], trials)
+            scores[name] = Score(mean, mean[None], changes[name], trials)
         return _Shuffle(episodes, scores)
 
 
@@ -122,10 +117,6 @@ def _sum_by_row(pulls: Array, rows_met: Array, size: int) -> Array:
 
 
 def _jobs(track: Track, splitter: Splitter) -> list[_Job]:
-    """The track's shuffles in batches. These depend on the log alone, and not on the number of workers."""
-    size = 1
-    if track.model is PaperModel and len(np.unique(splitter.log.actions, axis=0)) <= MOST_BATCHED_ACTIONS:
-        processes_in_a_run = len(PAPER_EFFECTS) * len(splitter.log.classes) * splitter.protocol.folds
-        size = max(BATCHED_PROCESSES // processes_in_a_run, 1)
-    runs = range(splitter.protocol.shuffles)
-    return [_Job(track, splitter, runs[start : start + size]) for start in range(0, len(runs), size)]
+    """The track's shuffles in batches."""
+    size = max(track.fits_at_once(splitter.log) // splitter.protocol.folds, 1)
+    return [_Job(track, splitter, shuffles) for shuffles in batched(range(splitter.protocol.shuffles), size)]

@@ -6,16 +6,21 @@ from dataclasses import dataclass, field
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ...envs import InputError
+from ...envs import InputError, PushLog
 from ...envs.common.arrays import Array
 from ...envs.logs.replay import ReplayEnv
+from ..mechanics.model import MechanicsModel
 from ..models.model import Model
+from ..models.paper import PAPER_EFFECTS, PaperModel
 from ..policies.agent import Agent
 from .episodes import Episodes
-from .intervals import Estimate
+from .intervals import Score
 from .protocol import Splitter
 
 NEAR_HIGHEST = 0.1  # of a column's range: a value this near the highest counts as the highest; chosen by hand
+# PaperModel's Gaussian processes are faster to fit in batches while they are small. Both are chosen by hand.
+BATCHED_PROCESSES = 320  # a job fits about this many at once
+MOST_BATCHED_ACTIONS = 50  # distinct ones in the log
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,18 @@ class Track:
         is_highest = others >= others.max(axis=0) - NEAR_HIGHEST * np.ptp(others, axis=0)
         return np.flatnonzero(is_highest.all(axis=1))
 
+    def one_thread(self) -> threadpool_limits:
+        """A context in which sums have one order, so that results do not depend on the number of cores."""
+        if self.model is not MechanicsModel:
+            load_torch()  # first, so that the limit covers it
+        return threadpool_limits(1)
+
+    def fits_at_once(self, log: PushLog) -> int:
+        """How many models a job should give to `fit`. It depends on the log, and not on the number of workers."""
+        if self.model is not PaperModel or len(np.unique(log.actions, axis=0)) > MOST_BATCHED_ACTIONS:
+            return 1
+        return max(BATCHED_PROCESSES // (len(PAPER_EFFECTS) * len(log.classes)), 1)
+
     def fit(self, splitter: Splitter, row_sets: Sequence[Array]) -> list[tuple[Model, ReplayEnv]]:
         """For each set of training rows, a model and an env that holds those rows alone."""
         log = splitter.log.renamed(self.categories).with_senses(self.senses)
@@ -98,7 +115,7 @@ class Condition:
     track: Track
     policy: str
     episodes: Episodes
-    scores: dict[str, Estimate]
+    scores: dict[str, Score]
 
     @property
     def name(self) -> str:
@@ -114,8 +131,6 @@ def require_subclasses(kind: str, base: type, members: Sequence[type]) -> None:
         raise InputError(f"Each {kind} needs a class name of its own, since results go by name.")
 
 
-def one_thread() -> threadpool_limits:
-    """A context in which sums have one order, so that results do not depend on the number of cores."""
-    import torch  # noqa: F401  # loaded first, so that the limit covers it
-
-    return threadpool_limits(1)
+def load_torch() -> None:
+    """It takes seconds and half a gigabyte, so the package leaves it until it is needed."""
+    from ..models import gp  # noqa: F401

@@ -8,6 +8,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ...envs import InputError
 from ...envs.common.arrays import Array
@@ -18,8 +19,8 @@ from ...envs.common.validation import require_between
 from ..models.model import Model
 from ..policies.agent import Agent
 from ..policies.baselines import Oracle
-from ..study.intervals import Estimate
-from ..study.tracks import one_thread, require_subclasses
+from ..study.intervals import Score
+from ..study.tracks import require_subclasses
 from .tasks import RIGHT, TASKS, Policy, Task, judge
 
 FIRST_TEST_SEED = 9_000_000  # train on any seeds below
@@ -38,7 +39,7 @@ class Entry:
         seconds: The median time that it took to choose a push.
     """
 
-    scores: dict[str, Estimate]
+    scores: dict[str, Score]
     seconds: float
 
 
@@ -145,7 +146,7 @@ class _Job:
     pushes: int
 
     def __call__(self) -> list[_Episode]:
-        with one_thread(), gym.make(self.task.env_id, **self.task.env_options) as env:
+        with threadpool_limits(1), gym.make(self.task.env_id, **self.task.env_options) as env:
             agent = self.policy(self.model, env, seed=self.numbers[0])
             episodes = [self._play(agent, env, number) for number in self.numbers]
         return episodes
@@ -174,5 +175,5 @@ def _entry(episodes: list[_Episode]) -> Entry:
     scores: dict[str, Any] = {}
     for name in episodes[0].scores[0]:
         outcomes: Array = np.array([[after[name] for after in episode.scores] for episode in episodes])
-        scores[name] = Estimate.of_episodes(outcomes, strata, is_share=name == RIGHT)
+        scores[name] = Score.of_episodes(outcomes, strata, is_share=name == RIGHT)
     return Entry(scores, float(np.median([episode.seconds for episode in episodes])))

@@ -48,6 +48,12 @@ class Workers:
         if self._pool is not None:
             self._pool.close()
 
+    def warm_up(self, prepare: Callable[[], object]) -> None:
+        """Starts this machine's workers on `prepare`, and returns at once."""
+        if self._pool is not None and self._cluster is None:
+            for _ in range(self._count or 0):
+                self._pool.submit(operator.call, prepare)
+
     def map[Job, Result](self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
         """Yields `work(job)` for each job, in their order. Jobs are taken only a little ahead of their results."""
         if self._pool is None:

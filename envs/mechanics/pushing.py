@@ -37,13 +37,15 @@ class Slides(NamedTuple):
     force_forward: Array  # the mean over the push
     force_left: Array
     first_force: Array  # forward, as the push begins
-    last_force: Array
     first_pace: Array  # the centre's speed forward over the finger's, as the push begins
     last_pace: Array
 
     def moved(self, points: Array, centres: Array) -> Array:
         """Where points (..., 2) of each object end up, given where its centre of mass began."""
         return centres + np.stack([self.forward, self.left], axis=-1) + turned(points - centres, self.turn)
+
+
+SLIDE_FIELDS = len(Slides._fields)
 
 
 class Contact(NamedTuple):
@@ -118,7 +120,7 @@ def slide(
     friction: float,
     out: Array,
 ) -> None:
-    """Fills `out` (9,) as `Slides` lists it, for a tip that starts at the origin against this edge."""
+    """Fills `out` as `Slides` lists it, for a tip that starts at the origin against this edge."""
     steps = max(int(length / STEP) + 1, FEWEST_STEPS)
     x, y, turn, cos, sin = centre[0], centre[1], 0.0, 1.0, 0.0
     out[:] = 0.0
@@ -146,9 +148,9 @@ def slide(
         out[3] += on_surface * forward / steps
         out[4] += on_surface * left / steps
         if step == 1:
-            out[5], out[7] = on_surface * forward, scale * forward * steps / length
+            out[5], out[6] = on_surface * forward, scale * forward * steps / length
         elif step == steps - 1:
-            out[6], out[8] = on_surface * forward, scale * forward * steps / length
+            out[7] = scale * forward * steps / length
     out[0], out[1], out[2] = x - centre[0], y - centre[1], turn
 
 
@@ -156,7 +158,7 @@ def slide(
 def _slide_each(
     outline: Array, tip_radius: float, length: float, centres: Array, radii: Array, frictions: Array
 ) -> Array:
-    slides = np.empty((len(centres), 9))
+    slides = np.empty((len(centres), SLIDE_FIELDS))
     edge = nearest_edge(outline, 0.0, 0.0)
     for i in range(len(centres)):
         slide(outline, edge, tip_radius, length, centres[i], radii[i], frictions[i], slides[i])

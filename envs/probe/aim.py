@@ -18,7 +18,7 @@ from ..task.spaces import Observation, parameters_of
 from ..task.stroke import Stroke
 from . import spaces
 from .clearance import clear_run_up
-from .tracking import Track
+from .tracking import TrackedObject
 
 NUDGE = 0.008  # m: an object that has shifted less without a reading is taken not to have turned
 OUTLINE_ERROR = 0.003  # m by which smoothing can cut a corner
@@ -46,7 +46,7 @@ class FreeAim:
         self.lose_track()
 
     def lose_track(self) -> None:
-        self._track: Track | None = None
+        self._track: TrackedObject | None = None
         self._pose_before, self._turn_seen = np.zeros(3), False
 
     def parameters_of(self, action: Any) -> Array:
@@ -120,13 +120,13 @@ class FreeAim:
             observation["force_phases"] = push.force.phases.copy() if push.force else np.zeros(4)
         return observation
 
-    def _follow(self, look: Look) -> Track | None:
+    def _follow(self, look: Look) -> TrackedObject | None:
         """The track, brought up to this look. It starts anew if the object has moved unobserved."""
         seen, track = look.whole_object, self._track
         if seen is None:
             return None
         if track is None or np.linalg.norm(seen.shape.centroid - track.shape.centroid) > NUDGE + seen.depth_error:
-            self._track = Track(seen.shape)
+            self._track = TrackedObject(seen.shape)
             self._outlines += 1
         elif seen.shape is not track.shape:
             track.move(seen.shape, 0.0)

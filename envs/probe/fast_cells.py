@@ -8,18 +8,20 @@ from ..common.arrays import Array
 from ..common.compiled import compiled
 from ..mechanics.errors import BULLET, DEGREES_OF_FREEDOM
 from ..mechanics.polygons import first_touch, nearest_edge, placed, turned
-from ..mechanics.pushing import GRAVITY, Slides, slide, support_radius
+from ..mechanics.pushing import GRAVITY, SLIDE_FIELDS, Slides, slide, support_radius
+from ..robots.finger import TABLE_CLEARANCE
 from ..robots.force import LEAST_ERROR
 from ..robots.layout import HOME_SCATTER, Layout, inside
 from ..robots.paths import ACCELERATION
 from ..task import strain
 from ..task.plan import OVERSHOOT
 from ..task.record import Ending, Failure
+from ..task.settings import TIP_RADIUS
 from ..task.spaces import Observation
 from . import spaces
 from .containers import draw_containers
 
-TIP_RADIUS, LOWEST_TIP = 0.01, 0.012  # m, as in the simulator
+LOWEST_TIP = TIP_RADIUS + TABLE_CLEARANCE
 LAYOUT = Layout()
 BEARS = 17.5  # N along the table at which the simulated arm reaches its limit of torque
 APPROACH = 0.004  # m of each push that are covered slowly, before the stroke
@@ -111,15 +113,15 @@ class FastCells:
     def _try(self, actions: Array) -> tuple[Slides, Array, Array, Array]:
         """Without noise: the slides, the lines, how far each centre is from tipping, and whether the arm gets there."""
         containers, direction = self._containers, np.radians(actions[:, 0])
-        results = _slide_all(
+        slides, touch, to_front = _slide_all(
             self._outlines, containers.sides, self._centres, self._support_radii, containers.finger_friction,
             direction - self._poses[:, 2], actions[:, 1].copy(), actions[:, 4].copy(),
         )  # fmt: skip
-        touch = self._poses[:, :2] + turned(results[:, 9:11], direction)
+        touch = self._poses[:, :2] + turned(touch, direction)
         end = touch + turned(np.array([1.0, 0.0]), direction) * actions[:, 4:]
         height = LOWEST_TIP + actions[:, 2] * (containers.height - TIP_RADIUS - LOWEST_TIP)
         is_reachable = inside(touch, LAYOUT.workspace, -RUN_UP) & inside(end, LAYOUT.workspace, -OVERSHOOT)
-        return Slides(*results[:, :9].T), np.column_stack([touch, end, height]), results[:, 11], is_reachable
+        return Slides(*slides.T), np.column_stack([touch, end, height]), to_front, is_reachable
 
     def _move(self, actions: Array, slides: Slides, luck: Array, moves: Array) -> tuple[Array, Array]:
         """Moves those containers. Returns each push's effects, and the true values of the last three."""
@@ -216,9 +218,11 @@ _across = compiled()(spaces.across)
 def _slide_all(
     outlines: Array, sides: Array, centres: Array, radii: Array, frictions: Array,
     directions: Array, positions: Array, lengths: Array,
-) -> Array:  # fmt: skip
-    """For each container (n, 12): its `Slides`, the first touch in the push's axes, and its centre to its front."""
-    results = np.empty((len(outlines), 12))
+) -> tuple[Array, Array, Array]:  # fmt: skip
+    """Each container's `Slides` as a row, its first touch (n, 2) in the push's axes, and its centre to its front."""
+    slides = np.empty((len(outlines), SLIDE_FIELDS))
+    touches = np.empty((len(outlines), 2))
+    to_front = np.empty(len(outlines))
     points = np.empty((outlines.shape[1] + 1, 2))  # the centre of mass, and then the corners
     for n in range(len(outlines)):
         points[0], points[1:] = centres[n], outlines[n]
@@ -234,6 +238,7 @@ def _slide_all(
         touch = first_touch(outline, TIP_RADIUS)
         points[:, 0] -= touch
         edge = nearest_edge(outline, 0.0, 0.0)
-        slide(outline, edge, TIP_RADIUS, lengths[n], points[0], radii[n], frictions[n], results[n, :9])
-        results[n, 9], results[n, 10], results[n, 11] = touch, left, outline[:, 0].max() - points[0, 0]
-    return results
+        slide(outline, edge, TIP_RADIUS, lengths[n], points[0], radii[n], frictions[n], slides[n])
+        touches[n, 0], touches[n, 1] = touch, left
+        to_front[n] = outline[:, 0].max() - points[0, 0]
+    return slides, touches, to_front

@@ -12,7 +12,7 @@ from .spaces import OUTLINE_CORNERS
 TOLERANCE = 0.0004  # m by which the outline may cut a corner
 
 
-class Track:
+class TrackedObject:
     """Starts from one view. The outline's frame is then at its centroid, along the arm's axes.
 
     Attributes:

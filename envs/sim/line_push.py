@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ..catalogue import ObjectSpec
 from ..common.arrays import Array
 from ..common.validation import as_vector, require_between
+from ..task.settings import TIP_RADIUS
 from .bodies.body import FINGER_FRICTION, Body, load_body
 from .bodies.urdf import load_gantry
 from .bullet import pybullet
@@ -35,7 +36,7 @@ def push_along(
     start: ArrayLike,
     end: ArrayLike,
     speed: float = 0.05,
-    tip_radius: float = 0.01,
+    tip_radius: float = TIP_RADIUS,
     tip_friction: float = FINGER_FRICTION,
     variation: Variation | None = None,
 ) -> Pose:

@@ -15,6 +15,7 @@ COLUMNS = {
 }
 """The name under which logs and models record each setting that changes effects."""
 
+TIP_RADIUS = 0.01  # m, by default
 TipRadius = Annotated[float, between(0.003, 0.02, "m")]
 FingerLength = Annotated[float, between(0.1, 0.3, "m")]
 
@@ -27,7 +28,7 @@ class PushSettings:
     slow_speed: Annotated[float, between(0.01, 0.25, "m/s")] = 0.08  # speed 1 of an action
     fast_speed: Annotated[float, between(0.01, 0.25, "m/s")] = 0.2  # speed 2
     height: Annotated[float, between(0.05, 0.95)] = 1 / 3  # as a share of the object's
-    tip_radius: TipRadius = 0.01
+    tip_radius: TipRadius = TIP_RADIUS
     finger_length: FingerLength = 0.22  # from the flange to the tip's centre
 
     def __post_init__(self) -> None:

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from pushsense.agents import Study
+from pushsense.agents import PaperModel
+from pushsense.agents.study.protocol import Splitter
 from pushsense.envs.common.arrays import Array
 
 # There is a block of panels for each effect, with a panel for each object. The limits keep the page legible and small.
@@ -29,11 +30,11 @@ class Curve(NamedTuple):
     has_row: Array  # (rows of the log,): whether a push has the held values
 
 
-def learned_effects(study: Study) -> Figure:
-    log = study.splitter.log
+def learned_effects(model: PaperModel, splitter: Splitter) -> Figure:
+    log = splitter.log
     objects = log.classes[:MOST_OBJECTS]
-    effects = study.paper_model.effect_names[:MOST_EFFECTS]
-    curves = _curves(study)
+    effects = model.effect_names[:MOST_EFFECTS]
+    curves = _curves(model, splitter)
 
     rows = math.ceil(len(objects) / BLOCK_COLUMNS)
     columns = BLOCK_COLUMNS * len(effects)
@@ -58,16 +59,15 @@ def learned_effects(study: Study) -> Figure:
     return figure
 
 
-def _curves(study: Study) -> list[Curve]:
+def _curves(model: PaperModel, splitter: Splitter) -> list[Curve]:
     """One for the lowest and one for the highest values of the other action columns, such as the slow and fast push."""
-    splitter = study.splitter
     others = splitter.menu[:, 1:]
     choices = np.unique(others, axis=0) if others.size else np.empty((1, 0))
-    low, high = study.paper_model.action_range[:, 0]
+    low, high = model.action_range[:, 0]
     x = np.linspace(low, high, CURVE_POINTS)
     curves = []
     for held in choices[sorted({0, len(choices) - 1})]:
-        mean, variance = study.paper_model.predict(np.column_stack([x, np.tile(held, (len(x), 1))]))
+        mean, variance = model.predict(np.column_stack([x, np.tile(held, (len(x), 1))]))
         names = splitter.log.action_names[1:]
         legend = ", ".join(f"{name} {value:.3g}" for name, value in zip(names, held, strict=True))
         has_row = (others[splitter.action_of_row] == held).all(axis=1) & ~splitter.log.is_copy

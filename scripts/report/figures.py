@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from pushsense.agents import Study
-from pushsense.agents.study.intervals import Estimate
+from pushsense.agents.study.intervals import Score
 from pushsense.agents.study.scores import confusion, reliability
 from pushsense.agents.study.tracks import Condition
 
@@ -78,7 +78,7 @@ def show_policies(figure: Figure, styles: dict[str, dict[str, str]]) -> None:
     figure.legend(handles, list(styles), loc="outside lower center", ncols=min(len(styles), 4), frameon=False)
 
 
-def draw_curve(axes: Any, score: Estimate, style: dict[str, str], scale: float = 1) -> None:
+def draw_curve(axes: Any, score: Score, style: dict[str, str], scale: float = 1) -> None:
     """A score after each push, with its interval as a band."""
     pushes = np.arange(1, len(score.value) + 1)
     axes.plot(pushes, scale * score.value, markersize=4, linewidth=1.2, **style)

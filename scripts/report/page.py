@@ -45,10 +45,11 @@ def _of_objects(study: Study) -> Iterator[Drawing]:
     with_all_actions = [each for each in on_objects if not each.track.one_dimensional]
     if not with_all_actions:
         return
-    caption = "Fig. 7. PaperModel on the whole log: pushes, means and two standard deviations."
-    if len(study.splitter.log.classes) > effect_figure.MOST_OBJECTS:
-        caption += f" The first {effect_figure.MOST_OBJECTS} objects."
-    yield Drawing("fig07-effects", caption, effect_figure.learned_effects(study))
+    if study.paper_model is not None:
+        caption = "Fig. 7. PaperModel on the whole log: pushes, means and two standard deviations."
+        if len(study.splitter.log.classes) > effect_figure.MOST_OBJECTS:
+            caption += f" The first {effect_figure.MOST_OBJECTS} objects."
+        yield Drawing("fig07-effects", caption, effect_figure.learned_effects(study.paper_model, study.splitter))
 
     for track in dict.fromkeys(each.track.name for each in with_all_actions):
         conditions = [each for each in with_all_actions if each.track.name == track]

@@ -17,7 +17,7 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from pushsense.agents.study.intervals import Estimate
+from pushsense.agents.study.intervals import Score
 from pushsense.envs.common.files import replacing
 
 from .folder import Contents, prepare_folder
@@ -111,6 +111,9 @@ def _write_all(folder: Path, pictures: Iterable[Picture], texts: Mapping[str, It
 
 
 def _svg(figure: Figure) -> bytes:
+    if engine := figure.get_layout_engine():  # left in place, it has the whole figure drawn twice
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     file = io.BytesIO()
     figure.savefig(file, format="svg", metadata={"Date": None})
     return file.getvalue()
@@ -118,7 +121,7 @@ def _svg(figure: Figure) -> bytes:
 
 def _plain(value: Any) -> Any:
     """As JSON can hold it. What is not finite, such as a confidence never reached, becomes null."""
-    if isinstance(value, Estimate):
+    if isinstance(value, Score):
         return _plain({"value": value.value, "low": value.low, "high": value.high})
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}

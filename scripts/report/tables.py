@@ -1,7 +1,7 @@
 """A study as tables of text, for the page and the terminal."""
 
 from pushsense.agents import Study
-from pushsense.agents.study.intervals import Estimate
+from pushsense.agents.study.intervals import Score
 
 from .results import confusion_pushes, members
 from .text_table import TextTable, cell_of
@@ -52,7 +52,7 @@ def summary(study: Study) -> str:
     return str(TextTable(table.header[:-STOPPING_COLUMNS], [row[:-STOPPING_COLUMNS] for row in table.rows]))
 
 
-def _score_table(study: Study, scores_by_name: dict[str, dict[str, Estimate]], signed: bool) -> TextTable:
+def _score_table(study: Study, scores_by_name: dict[str, dict[str, Score]], signed: bool) -> TextTable:
     last = study.splitter.protocol.pushes
     level = f"{study.splitter.protocol.confidence:.0%}"
     pushes = sorted({1, *confusion_pushes(study), last})

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pushsense.agents.study.intervals import Estimate
+from pushsense.agents.study.intervals import Score
 from pushsense.envs.common.files import as_text_cell, csv_text
 
 LATEX_MARK = "% A table of a pushsense report. It needs the package booktabs."
@@ -66,17 +66,17 @@ class TextTable(NamedTuple):
 
 
 def cell_of(
-    estimate: Estimate, push: int | None = None, scale: float = 100, signed: bool = False, missing: str = "not reached"
+    score: Score, push: int | None = None, scale: float = 100, signed: bool = False, missing: str = "not reached"
 ) -> str:
     """Such as `92.5 ± 1.3`, or `99.6 (98.4 to 100.0)` where it is lopsided. `push` counts from 1."""
     index = () if push is None else push - 1
-    value, low, high = (scale * float(part[index]) for part in (estimate.value, estimate.low, estimate.high))
+    value, low, high = (scale * float(part[index]) for part in (score.value, score.low, score.high))
     if np.isnan(value):
         return missing
     text, margin = f"{value:+z.1f}" if signed else f"{value:z.1f}", (high - low) / 2
     if np.isnan(margin):
         return text
-    is_past_an_end = estimate.trials and not margin <= value <= scale - margin
+    is_past_an_end = score.trials and not margin <= value <= scale - margin
     if is_past_an_end or abs(low + margin - value) > max(margin / 4, 0.05):
         return f"{text} ({low:.1f} to {high:.1f})"
     return f"{text} ± {margin:.1f}"

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from pushsense.agents import EffectModel, FixedSequence, Learned, MechanicsModel, Oracle, Random, run_suite
-from pushsense.agents.study.intervals import Estimate
+from pushsense.agents.study.intervals import Score
 from pushsense.agents.suite.tasks import CENTRE, MASS, RIGHT
 from pushsense.envs import InputError
 from pushsense.scripts.report.figures import policy_styles
@@ -85,7 +85,7 @@ def test_a_fixed_sequence_finds_the_long_side_again_on_a_new_outline():
 
 
 def test_a_share_of_few_episodes_has_the_interval_of_those_few():
-    share = Estimate.of_episodes(np.where(np.arange(400) < 5, 1.0, np.nan), np.zeros(400, int), is_share=True)
+    share = Score.of_episodes(np.where(np.arange(400) < 5, 1.0, np.nan), np.zeros(400, int), is_share=True)
     assert share.low == pytest.approx(stats.binomtest(5, 5).proportion_ci(method="wilson").low, abs=0.01)
 
 
@@ -97,10 +97,10 @@ def test_a_file_that_is_no_network_is_refused(tmp_path):
 
 def test_intervals_over_episodes_are_students_and_wilsons():
     values, one_stratum = np.random.default_rng(0).normal(size=40), np.zeros(40, int)
-    ours = Estimate.of_episodes(values, one_stratum)
+    ours = Score.of_episodes(values, one_stratum)
     assert (ours.low, ours.high) == pytest.approx(stats.ttest_1samp(values, 0).confidence_interval())
     for right in (30, 40):
-        share = Estimate.of_episodes(1.0 * (np.arange(40) < right), one_stratum, is_share=True)
+        share = Score.of_episodes(1.0 * (np.arange(40) < right), one_stratum, is_share=True)
         assert (share.low, share.high) == pytest.approx(
             stats.binomtest(right, 40).proportion_ci(method="wilson"), abs=0.01
         )
