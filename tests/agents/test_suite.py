@@ -95,6 +95,17 @@ def test_a_file_that_is_no_network_is_refused(tmp_path):
         Learned(MechanicsModel(), gym.make("pushsense/ProbeFast-v0"), weights=tmp_path / "weights.json")
 
 
+def test_learned_allows_for_the_size_of_the_fingertip():
+    observation, _ = gym.make("pushsense/ProbeFast-v0").reset(seed=0)
+    costs = []
+    for tip_radius in (0.01, 0.02):
+        agent = Learned(MechanicsModel(), gym.make("pushsense/Probe-v0", push={"tip_radius": tip_radius}))
+        agent.observe(observation)
+        costs.append(agent.costs(agent.belief)[0])
+    is_central = agent.actions[:, 1] == 0  # the tip's size moves every line but the middle one
+    assert np.isclose(*costs).tolist() == is_central.tolist()
+
+
 def test_intervals_over_episodes_are_students_and_wilsons():
     values, one_stratum = np.random.default_rng(0).normal(size=40), np.zeros(40, int)
     ours = Score.of_episodes(values, one_stratum)

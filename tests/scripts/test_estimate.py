@@ -117,6 +117,14 @@ def test_benchmark_takes_tracked_pushes(command, files):
     assert arms["MechanicsModel / MinEnt"]["accuracy"]["value"][-1] > 0.9
 
 
+def test_a_study_of_tracked_pushes_is_not_held_to_the_paper_models_limit(command, files, monkeypatch):
+    monkeypatch.setattr("pushsense.agents.models.paper.MOST_DISTINCT_ACTIONS", 3)
+    brief = ("--shuffles", 1, "--sequences", 2, "--pushes", 2, "--resamples", 0, "--workers", 1, "--out", "study")
+    assert "limit of 3" in command("benchmark", *TRACKED, "--model", "paper", *brief, fails=True)
+    command("benchmark", *TRACKED, "--model", "mechanics", *brief)
+    assert "PaperModel" not in Path("study/report.html").read_text()
+
+
 def test_the_real_blocks_centre_and_sliding_force(data):
     log = read_tracked(data / "cmu-push/pushes.csv", data / "cmu-push/outlines.csv", 0.001)
     for name in log.classes:

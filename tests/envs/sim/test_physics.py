@@ -5,9 +5,10 @@ import pytest
 import trimesh
 
 from pushsense.envs.catalogue import ObjectSpec, read_catalogue
+from pushsense.envs.mechanics.pushing import GRAVITY
 from pushsense.envs.sim.bodies.body import load_body
-from pushsense.envs.sim.table import Table
-from pushsense.envs.sim.tabletop import GRAVITY, TICK, Tabletop, Variation
+from pushsense.envs.sim.table import CLEARINGS_PER_RESET, Table
+from pushsense.envs.sim.tabletop import TICK, Tabletop, Variation
 
 CATALOGUE = read_catalogue()
 BALLS = [name for name in CATALOGUE if name.startswith("ball")]
@@ -24,6 +25,22 @@ def run(tabletop, seconds, ticks=4):
     for _ in range(round(seconds / TICK / ticks)):
         tabletop.advance(ticks)
     return tabletop.pose()[:3, 3]
+
+
+def thrown(table, name, height):
+    tabletop = Tabletop(table, load_body(CATALOGUE[name]), Variation(), height=height)
+    tabletop.place(0, 0, 0.3)
+    tabletop.bullet.resetBaseVelocity(tabletop.id, (0.3, 0, 0), (0, 0, 2))
+    return run(tabletop, 0.2).tolist()
+
+
+def test_a_used_table_is_as_good_as_a_new_one():
+    cases = [(name, height) for name in ("ball-red", "box-tea", "misc-car") for height in (0.0, 0.1)]
+    on_new = [thrown(Table(), *case) for case in cases]
+    used = Table()
+    for number in np.random.default_rng(0).integers(len(cases), size=CLEARINGS_PER_RESET + 10):
+        assert thrown(used, *cases[number]) == on_new[number]
+        assert used.bullet.getNumBodies() == 2
 
 
 @pytest.mark.parametrize("name", CATALOGUE)
