@@ -72,7 +72,14 @@ class Episodes:
         return self.best == self.truth[:, None]
 
 
-def replay(agent: Agent, recorded: Pushes, truth: Array, sampled_rows: Array, looks: Array | None = None) -> Episodes:
+def replay(
+    agent: Agent,
+    recorded: Pushes,
+    truth: Array,
+    sampled_rows: Array,
+    looks: Array | None = None,
+    log_likelihoods: Array | None = None,
+) -> Episodes:
     """Plays many episodes side by side, on recorded pushes that were drawn beforehand.
 
     It is `play_episode` in arrays, with the same `Agent.choose`, `Beliefs.update` and `Failures`. An action with no
@@ -85,8 +92,10 @@ def replay(agent: Agent, recorded: Pushes, truth: Array, sampled_rows: Array, lo
         sampled_rows: (episodes, actions, pushes): the row that an episode gets the first, second, ... time that it
             takes an action; -1 where none is left.
         looks: (episodes, 8): each one's first look, if it has one.
+        log_likelihoods: From `weigh_rows`, where several policies share them.
     """
-    log_likelihoods = _weigh_rows(agent.model, recorded, sampled_rows)
+    if log_likelihoods is None:
+        log_likelihoods = weigh_rows(agent.model, recorded, sampled_rows)
     count, action_count, pushes = sampled_rows.shape
     episodes = np.arange(count)
     beliefs = Beliefs(agent.model, count)
@@ -118,7 +127,7 @@ def replay(agent: Agent, recorded: Pushes, truth: Array, sampled_rows: Array, lo
     return Episodes.from_steps(truth, actions, rows, posteriors, at_look)
 
 
-def _weigh_rows(model: Model, recorded: Pushes, sampled_rows: Array) -> Array:
+def weigh_rows(model: Model, recorded: Pushes, sampled_rows: Array) -> Array:
     """`model.weigh` (rows + 1, components) for the sampled rows. The others, and `NO_ROW`, have zeros."""
     is_drawn = np.zeros(len(recorded) + 1, bool)
     is_drawn[sampled_rows] = True

@@ -14,9 +14,10 @@ from ...envs.common.parallel import Workers
 from ...envs.common.progress import progress_bar
 from ...envs.logs.replay import ReplayEnv
 from ...envs.logs.sampler import NO_ROW
+from ..binding import Binding
 from ..models.model import Model
 from ..models.pushes import Pushes
-from .episodes import Episodes, replay
+from .episodes import Episodes, replay, weigh_rows
 from .intervals import TRAINING, Score, count_known, influences, mean_of
 from .protocol import Fold, Splitter
 from .scores import AT_LOOK, NO_SHARES, outcomes
@@ -79,8 +80,10 @@ class _Job:
         recorded = Pushes.from_log(log)
         look_rows = self.splitter.sample_look_rows(fold.test, labels, fold.seed)
         looks = self.splitter.looks_of(look_rows)
+        # As each agent will have it, for the senses that the env offers.
+        weighed = weigh_rows(Binding(model, training_env).model, recorded, sampled_rows)
         agents = (policy(model, training_env, seed=fold.seed + 1) for policy in self.track.policies)
-        return look_rows, [replay(agent, recorded, truth, sampled_rows, looks) for agent in agents]
+        return look_rows, [replay(agent, recorded, truth, sampled_rows, looks, weighed) for agent in agents]
 
     def _score(self, episodes: Episodes, look_rows: Array) -> _Shuffle:
         """Episodes are in order of fold, object and sequence."""
