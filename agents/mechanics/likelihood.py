@@ -35,29 +35,44 @@ class Evidence(NamedTuple):
     mass_weight: Array
 
 
-def weigh_push(push: TrackedPush, bodies: Bodies, errors: ModelErrors, radius: float) -> Evidence | None:
-    """None if the push's line misses the outline. `radius` is the outline's, of gyration."""
+class Expectation(NamedTuple):
+    """What mechanics expects of one push, in its frame."""
+
+    origin: Array  # (2,): of the outline's frame
+    centres: Array  # (n, 2): each body's, before it moves
+    slides: Slides
+
+
+def expect(push: TrackedPush, bodies: Bodies) -> Expectation | None:
+    """None if the push's line misses the outline."""
     contact = Contact.of(push.outline, push.on_line, push.direction, push.tip_radius)
     if contact is None:
         return None
     centres = contact.local(bodies.centres)
     slides = contact.slides(push.length, centres, bodies.support_radii, bodies.finger_frictions)
+    return Expectation(contact.local(np.zeros(2)), centres, slides)
+
+
+def weigh_push(
+    push: TrackedPush, expected: Expectation, bodies: Bodies, errors: ModelErrors, radius: float
+) -> Evidence:
+    """`radius` is the outline's, of gyration. A leading axis of the push and of what is expected counts pushes."""
+    origin, centres, slides = expected
     turn_error, aside_error = (error * bodies.error_scales for error in errors.of_motion(push.length))
 
     # Where the turn shows, the touched point tells of slip alone. Otherwise the frame's origin is all that is known.
-    origin = contact.local(np.zeros(2))
     point = origin if push.turn is None else np.array([push.tip_radius, 0.0])
     observed = (
         origin + turned(push.shift, -push.direction) + turned(point - origin, 0.0 if push.turn is None else push.turn)
     )
-    expected = slides.moved(point, centres)[:, 1]
+    aside = observed[..., 1] - slides.moved(point, centres)[..., 1]
     if push.turn is None:
-        log_likelihood = log_student(observed[..., 1] - expected, np.hypot(aside_error, turn_error))
+        log_likelihood = log_student(aside, np.hypot(aside_error, turn_error))
     else:
-        log_likelihood = log_student(observed[..., 1] - expected, aside_error)
+        log_likelihood = log_student(aside, aside_error)
         log_likelihood += log_student(radius * (push.turn - slides.turn), turn_error)
 
-    nothing = np.zeros(len(centres))
+    nothing = np.zeros_like(slides.turn)
     if push.force is None:
         return Evidence(log_likelihood, slides.turn, nothing, nothing, nothing, nothing)
     forward, right, error = push.force

@@ -1,6 +1,7 @@
 """`MechanicsModel`, and its use for naming tracked objects."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -13,13 +14,14 @@ from ...envs.common.errors import require_known
 from ...envs.logs.tracked import FORCE_ERROR, MOTION_NAMES, TrackedLog, as_tracked, centred
 from ...envs.mechanics import errors
 from ...envs.mechanics.polygons import moments, turned
-from ...envs.mechanics.pushing import Contact
+from ...envs.mechanics.pushing import Slides
+from ...envs.mechanics.tracked_push import TrackedPush
 from ..models.hypotheses import Hypotheses
 from ..models.latent import LatentModel
 from ..models.model import SavedModel
 from ..models.pushes import Pushes, group_rows
 from .belief import PropertyBelief
-from .likelihood import Bodies, log_student, weigh_push
+from .likelihood import Bodies, Expectation, expect, log_student, weigh_push
 
 MOST_PUSHES = 200  # of one object that are used; by then the model's own error is all that is left
 BODIES = 200  # that stand for one class
@@ -114,17 +116,39 @@ class MechanicsModel(LatentModel):
         """(n, hypotheses), up to a constant. A push without all its effects says nothing."""
         log_likelihoods = np.zeros((len(pushes), *self.bodies.shape[:2]))
         is_whole = ~np.isnan(pushes.effects).any(axis=1)
-        actions, action_of_row = group_rows(pushes.actions)
-        for index in np.unique(action_of_row[is_whole]):
-            rows = is_whole & (action_of_row == index)
-            for label, (outline, radius, bodies) in enumerate(self._known):
-                push = as_tracked(outline, self.settings["tip_radius_m"], actions[index], pushes.effects[rows, None])
-                evidence = weigh_push(push, bodies, errors.REAL, radius)
-                log_likelihoods[rows, label] = MISSED if evidence is None else evidence.log_likelihood
-                if evidence and push.force is not None:
-                    misfit = (evidence.sliding_force - self.sliding_forces[label]) * np.sqrt(evidence.sliding_weight)
-                    log_likelihoods[rows, label] += log_student(misfit, np.ones(1))
+        whole = pushes[is_whole]
+        actions, action_of_row = group_rows(whole.actions)
+        lines = [self._as_tracked(0, action, np.zeros(3)) for action in actions]
+        for label, (outline, _, bodies) in enumerate(self._known):
+            by_action = [expect(replace(line, outline=outline), bodies) for line in lines]
+            log_likelihoods[is_whole, label] = self._weigh_class(label, whole, by_action, action_of_row)
         return log_likelihoods.reshape(len(pushes), -1)
+
+    def _weigh_class(
+        self, label: int, pushes: Pushes, by_action: list[Expectation | None], action_of_row: Array
+    ) -> Array:
+        """(n, bodies), given what the class is expected to do under each distinct action."""
+        _, radius, bodies = self._known[label]
+        log_likelihoods = np.full((len(pushes), len(bodies.centres)), MISSED)
+        touches = np.array([expected is not None for expected in by_action], bool)
+        if not touches.any():
+            return log_likelihoods
+        rows = touches[action_of_row]
+        # A table of samples has many outcomes of one action, and they broadcast.
+        taken = [0] if len(by_action) == 1 else (np.cumsum(touches) - 1)[action_of_row[rows]]
+        origins, centres, slides = (np.array(part)[taken] for part in zip(*filter(None, by_action), strict=True))
+        expected = Expectation(origins[:, None], centres, Slides(*slides.swapaxes(0, 1)))
+
+        push = self._as_tracked(label, pushes.actions[rows, None], pushes.effects[rows, None])
+        evidence = weigh_push(push, expected, bodies, errors.REAL, radius)
+        log_likelihoods[rows] = evidence.log_likelihood
+        if push.force is not None:
+            misfit = (evidence.sliding_force - self.sliding_forces[label]) * np.sqrt(evidence.sliding_weight)
+            log_likelihoods[rows] += log_student(misfit, np.ones(1))
+        return log_likelihoods
+
+    def _as_tracked(self, label: int, action: Array, effects: Array) -> TrackedPush:
+        return as_tracked(self._known[label][0], self.settings["tip_radius_m"], action, effects)
 
     def imagine(self, action: Array, context: Array, count: int, rng: np.random.Generator) -> Pushes:
         """As `Model.imagine`. Where the line misses a class's outline, there is no reading."""
@@ -135,14 +159,13 @@ class MechanicsModel(LatentModel):
         return Pushes.of(np.tile(action, (len(self.classes) * count, 1)), np.vstack(list(effects)))
 
     def _draw_effects(self, label: int, action: Array, rows: Array, rng: np.random.Generator) -> Array:
-        outline, radius, all_bodies = self._known[label]
+        _, radius, all_bodies = self._known[label]
         bodies = Bodies(*(values[rows] for values in all_bodies))
-        push = as_tracked(outline, self.settings["tip_radius_m"], action, np.zeros(3))
-        contact = Contact.of(outline, push.on_line, push.direction, push.tip_radius)
-        if contact is None:
+        push = self._as_tracked(label, action, np.zeros(3))
+        expected = expect(push, bodies)
+        if expected is None:
             return np.full((len(rows), 5), np.nan)
-        centres, origin = contact.local(bodies.centres), contact.local(np.zeros(2))
-        slides = contact.slides(push.length, centres, bodies.support_radii, bodies.finger_frictions)
+        origin, centres, slides = expected
         luck = bodies.error_scales * rng.standard_t(errors.DEGREES_OF_FREEDOM, (4, len(rows)))
         turn_error, aside_error = errors.REAL.of_motion(push.length)
 

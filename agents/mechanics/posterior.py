@@ -8,7 +8,7 @@ from ...envs.common.arrays import Array
 from ...envs.mechanics.errors import ModelErrors
 from ...envs.mechanics.polygons import turned
 from ...envs.mechanics.tracked_push import TrackedPush
-from .likelihood import Bodies, weigh_push
+from .likelihood import Bodies, expect, weigh_push
 from .pooling import pool
 from .prior import CENTRE, ERROR_SCALE, FINGER_FRICTION, Prior
 
@@ -99,9 +99,11 @@ class Posterior:
         self.weights = softmax(self._log_weights)
 
     def _weigh(self, push: TrackedPush) -> bool:
-        evidence = weigh_push(push, self.bodies, self.errors, self.prior.radius)
-        if evidence is None:
+        bodies = self.bodies
+        expected = expect(push, bodies)
+        if expected is None:
             return False
+        evidence = weigh_push(push, expected, bodies, self.errors, self.prior.radius)
         self._log_likelihood = self._log_likelihood + evidence.log_likelihood
         if push.force is not None:
             self._felt.append(

@@ -70,13 +70,13 @@ def centred(outline: Array) -> Array:
 
 
 def as_tracked(outline: Array, tip_radius: float, action: Array, effects: Array) -> TrackedPush:
-    """One row of such a log. `effects` may also be (n, 1, effects), for several outcomes of one action."""
-    direction, left, length = np.radians(action[0]), action[1] / 1000, action[2] / 1000
+    """One row of such a log. `action` and `effects` may also be (n, 1, columns), for several rows at once."""
+    direction, left, length = np.radians(action[..., 0]), action[..., 1] / 1000, action[..., 2] / 1000
     rotation_deg, forward_mm, right_mm, *force = np.moveaxis(effects, -1, 0)
     is_felt = bool(force) and not np.isnan(force).any()
     return TrackedPush(
         outline=outline,
-        on_line=turned(np.array([0, left]), direction),
+        on_line=turned(np.stack([np.zeros_like(left), left], axis=-1), direction),
         direction=direction,
         length=length,
         tip_radius=tip_radius,
