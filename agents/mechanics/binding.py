@@ -30,7 +30,8 @@ class ProbeBinding:
     """As `Binding`. The candidates are low, long and brisk pushes from twelve directions, at seven positions each."""
 
     def __init__(self, model: MechanicsModel, env: gym.Env, target: str | None, precision: float | None) -> None:
-        self._env: Any = env.unwrapped
+        base: Any = env.unwrapped
+        self._env = base
         feels = "force" in self._env.senses
         if target is not None:
             require_known("property", [target], spaces.PROPERTIES)

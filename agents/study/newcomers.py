@@ -61,7 +61,7 @@ class _Job:
     def __call__(self) -> dict[str, list[float]]:
         rows = self.splitter.rows
         objects = self.splitter.log.objects[rows]
-        shares = {}
+        shares: dict[str, list[float]] = {}
         with self.track.one_thread():
             fitted = self.track.fit(self.splitter, [rows[~np.isin(objects, names)] for names in self.batches])
             for names, (model, env) in zip(self.batches, fitted, strict=True):

@@ -71,7 +71,8 @@ def centred(outline: Array) -> Array:
 
 def as_tracked(outline: Array, tip_radius: float, action: Array, effects: Array) -> TrackedPush:
     """One row of such a log. `action` and `effects` may also be (n, 1, columns), for several rows at once."""
-    direction, left, length = np.radians(action[..., 0]), action[..., 1] / 1000, action[..., 2] / 1000
+    direction_deg, left_mm, length_mm = np.moveaxis(action, -1, 0)
+    direction, left, length = np.radians(direction_deg), left_mm / 1000, length_mm / 1000
     rotation_deg, forward_mm, right_mm, *force = np.moveaxis(effects, -1, 0)
     is_felt = bool(force) and not np.isnan(force).any()
     return TrackedPush(
