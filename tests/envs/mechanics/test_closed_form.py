@@ -35,7 +35,7 @@ def test_the_first_touch_is_where_the_disc_meets_the_outline(angle, aside):
 @given(st.floats(-0.06, 0.06), st.floats(-0.04, 0.04))
 def test_a_push_through_the_centre_takes_the_whole_sliding_force_and_turns_nothing(x, y):
     slides = slide((x, y), x)
-    np.testing.assert_allclose(np.ravel(slides), [0.05, 0, 0, 1, 0, 1, 1, 1, 1], atol=1e-6)
+    np.testing.assert_allclose(np.ravel(slides), [0.05, 0, 0, 1, 0, 1, 1, 1], atol=1e-6)
 
 
 @given(st.floats(-0.07, 0.07), st.floats(1e-5, 0.5), st.floats(0.01, 3))
