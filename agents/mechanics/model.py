@@ -118,7 +118,7 @@ class MechanicsModel(LatentModel):
         is_whole = ~np.isnan(pushes.effects).any(axis=1)
         whole = pushes[is_whole]
         actions, action_of_row = group_rows(whole.actions)
-        lines = [self._as_tracked(0, action, np.zeros(3)) for action in actions]
+        lines = [self._as_tracked(0, action, np.zeros(3)) for action in actions]  # alike but for the outline
         for label, (outline, _, bodies) in enumerate(self._known):
             by_action = [expect(replace(line, outline=outline), bodies) for line in lines]
             log_likelihoods[is_whole, label] = self._weigh_class(label, whole, by_action, action_of_row)
